@@ -1,0 +1,1 @@
+//! Rooms and forwarding over TCP, WebSocket and UDP.

@@ -1,0 +1,1 @@
+//! Multiplayer top-down racing: the tokio library and the command line.

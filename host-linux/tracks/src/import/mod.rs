@@ -1,0 +1,1 @@
+//! Reads JSON, CSV and GeoJSON into a [`Layout`].
