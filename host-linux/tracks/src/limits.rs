@@ -29,3 +29,9 @@ pub(crate) const MAX_RADIUS_M: f64 = 100.0;
 pub(crate) const GRIP_RANGE: std::ops::RangeInclusive<f64> = 0.05..=2.0;
 /// A surface's drag: the share of its speed that a car loses in a second.
 pub(crate) const DRAG_RANGE: std::ops::RangeInclusive<f64> = 0.0..=5.0;
+/// Entries of a road's `crossings`.
+pub(crate) const MAX_CROSSINGS: usize = 256;
+/// Values of a JSON or GeoJSON file, which bounds its memory once parsed: ten for each of `MAX_POINTS`.
+pub(crate) const MAX_JSON_VALUES: usize = 1_000_000;
+/// Columns of a CSV file.
+pub(crate) const MAX_COLUMNS: usize = 256;
