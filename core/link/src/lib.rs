@@ -1,1 +1,36 @@
-//! Frames, handshake, heartbeat and UDP seal of the minirace relay, with no I/O.
+//! The link between a minirace client and its relay, with no I/O, no heap and no game.
+//!
+//! The caller supplies the sockets, the buffers and the time. Every `now_ms` is in milliseconds on
+//! a clock that never goes back and may start anywhere. From the wire upward:
+//!
+//! | layer | items |
+//! |---|---|
+//! | Frames on a byte stream | [`FrameReader`], [`frame_header`], [`frame_len`] |
+//! | Binary frames, which share the stream with JSON | [`Binary`], [`Peer`], [`MemberId`] |
+//! | Handshake, heartbeat and resume | [`Client`], [`Backoff`] |
+//! | Sealed datagrams, probing and fall-back | [`ClientLane`], [`RelayLane`] |
+//!
+//! `docs/protocol.md` in the repository specifies the bytes.
+#![no_std]
+
+mod backoff;
+mod binary;
+mod client;
+mod error;
+mod frame;
+mod handshake;
+mod lane;
+pub mod limits;
+mod seal;
+
+pub use backoff::Backoff;
+pub use binary::{Binary, Delivery, MemberId, Peer};
+pub use client::{Client, Continuity, Incoming};
+pub use error::Error;
+pub use frame::{FrameReader, frame_header, frame_len};
+pub use handshake::Identity;
+pub use lane::{Arrival, ClientLane, Datagram, RelayLane};
+pub use seal::{LaneId, LaneKey};
+
+/// The version of the relay protocol that this crate speaks.
+pub const PROTOCOL_VERSION: u32 = 1;

@@ -1,0 +1,54 @@
+//! Every size and wait of the link.
+
+/// The length that precedes each frame on a byte stream.
+pub const FRAME_HEADER_BYTES: usize = 4;
+/// The largest payload of a frame or a WebSocket message.
+pub const MAX_FRAME_BYTES: usize = 1 << 20;
+/// What a binary frame adds to its payload: a tag and a member number.
+pub const BINARY_HEADER_BYTES: usize = 3;
+/// The largest payload of a binary frame.
+pub const MAX_BINARY_PAYLOAD_BYTES: usize = MAX_FRAME_BYTES - BINARY_HEADER_BYTES;
+
+/// The largest sealed datagram; any path that carries IPv6 or QUIC carries this unfragmented.
+pub const MAX_DATAGRAM_BYTES: usize = 1200;
+/// What the seal adds to a payload: lane (3), counter (3), peer (2) and tag (16).
+pub const SEAL_OVERHEAD_BYTES: usize = 24;
+/// What a datagram adds to a payload on the wire: the seal, UDP (8) and IPv4 (20).
+pub const WIRE_OVERHEAD_BYTES: usize = SEAL_OVERHEAD_BYTES + 8 + 20;
+/// The largest payload of a datagram.
+pub const MAX_DATAGRAM_PAYLOAD_BYTES: usize = MAX_DATAGRAM_BYTES - SEAL_OVERHEAD_BYTES;
+
+/// The longest name of a member, in bytes of UTF-8.
+pub const MAX_NAME_BYTES: usize = 64;
+/// The longest token, in bytes of UTF-8.
+pub const MAX_TOKEN_BYTES: usize = 256;
+/// The longest session id, resume secret or run id that a relay hands out.
+pub(crate) const MAX_ID_BYTES: usize = 64;
+/// A buffer of this size holds any `hello`, even with each byte of the name and token escaped.
+pub const MAX_HELLO_BYTES: usize = 6 * (MAX_NAME_BYTES + MAX_TOKEN_BYTES + MAX_ID_BYTES) + 256;
+
+/// How long a client waits for the answer to `hello`.
+pub(crate) const HANDSHAKE_TIMEOUT_MS: u64 = 10_000;
+/// Pings that fit in the relay's timeout, so that a stall of most of it is survived.
+pub(crate) const PINGS_PER_TIMEOUT: u64 = 4;
+/// A floor on the ping interval, whatever timeout a relay announces.
+pub(crate) const MIN_PING_INTERVAL_MS: u64 = 10;
+/// The ceiling of the first wait before reconnecting.
+pub(crate) const FIRST_BACKOFF_MS: u32 = 200;
+/// The ceiling of every wait before reconnecting; well inside a usual grace period.
+pub(crate) const MAX_BACKOFF_MS: u32 = 4000;
+
+/// Counters behind the newest that are still accepted, once each.
+pub(crate) const REPLAY_WINDOW: u64 = u128::BITS as u64;
+/// The relay marks its datagrams as confirming for this long after it heard the client.
+pub(crate) const LANE_HEARD_MS: u64 = 500;
+/// A client probes once it has had no confirmation for this long.
+pub(crate) const LANE_QUIET_MS: u64 = 1000;
+/// The interval of probes while the lane is in doubt: twenty tries before it is given up.
+pub(crate) const LANE_RETRY_MS: u64 = 100;
+/// A client falls back once it has had no confirmation for this long.
+pub(crate) const LANE_LOST_MS: u64 = 3000;
+/// The relay falls back after this much silence. Quick probes go on as long, to tell it sooner.
+pub(crate) const LANE_SILENT_MS: u64 = LANE_LOST_MS + LANE_HEARD_MS;
+/// The interval of probes on a lane that is down.
+pub(crate) const LANE_BLOCKED_MS: u64 = 1000;
