@@ -1,1 +1,33 @@
-//! Rooms and forwarding over TCP, WebSocket and UDP.
+//! The minirace relay: rooms, and forwarding between their members over TCP, WebSocket and UDP.
+//!
+//! It knows connections, rooms and addresses, never a car. Every entry feeds one state machine
+//! with no I/O of its own. `docs/protocol.md` in the repository specifies what it speaks.
+//!
+//! ```
+//! use minirace_relay::{Config, Relay};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), minirace_relay::StartError> {
+//! let relay = Relay::start(Config::any_port()).await?;
+//! println!("tcp://127.0.0.1:{}", relay.ports().tcp);
+//! relay.shutdown().await;
+//! # Ok(())
+//! # }
+//! ```
+
+mod board;
+mod config;
+mod hub;
+mod limits;
+mod pump;
+mod referee;
+mod server;
+mod stats;
+mod tcp;
+mod udp;
+mod websocket;
+
+pub use config::{Config, Ports};
+pub use referee::Referee;
+pub use server::{Relay, StartError};
+pub use stats::Stats;

@@ -1,0 +1,40 @@
+//! What a member of a minirace room sends and receives.
+//!
+//! A client on a socket and a referee inside the relay's process are both a [`Member`], with the
+//! same [`Event`]s and [`Outgoing`] messages, so one loop can run over either. The types live here
+//! because a client must not build the relay, and the link has no heap.
+//!
+//! [`transport`] holds the parts from which the relay and its clients are both built.
+
+mod codec;
+mod envelope;
+mod event;
+mod limits;
+mod outgoing;
+mod queue;
+mod roster;
+
+pub use bytes::Bytes;
+pub use event::{ErrorReport, Event, Left, LeftReason, Message, State};
+pub use minirace_link::{Delivery, MemberId, Peer};
+pub use outgoing::{JoinOptions, Outgoing, SendError};
+pub use roster::{Mode, Roster, RosterEntry, RosterReferee, SessionId};
+
+/// Framing, checking and queueing of messages, for building an end of the protocol.
+pub mod transport {
+    pub use crate::codec::{FrameCodec, binary_frame};
+    pub use crate::envelope::{Data, Envelope, Fault};
+    pub use crate::queue::{Pushed, Queue};
+}
+
+/// One participant's two-way access to its room.
+pub trait Member {
+    /// Queues a message without waiting.
+    fn send(&self, message: Outgoing) -> Result<(), SendError>;
+
+    /// The next event, or `None` once there will be no more. Cancelling it loses nothing.
+    fn recv(&mut self) -> impl Future<Output = Option<Event>> + Send;
+
+    /// The next event, if one is waiting.
+    fn try_recv(&mut self) -> Option<Event>;
+}

@@ -1,0 +1,125 @@
+//! What a member sends.
+
+use bytes::Bytes;
+use minirace_link::limits::{BINARY_HEADER_BYTES, MAX_DATAGRAM_PAYLOAD_BYTES};
+use minirace_link::{Binary, Delivery, Error, Peer, frame_header};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::codec::binary_frame;
+use crate::envelope::{Envelope, Fault};
+use crate::{Mode, SessionId};
+
+/// A message for the relay or for other members.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outgoing {
+    /// Any JSON message, the relay's own `join`, `leave`, `kick` and `close` included.
+    Json(String),
+    /// Bytes that arrive once and in order, while both connections last. Up to 1 MiB less 3 bytes.
+    Reliable {
+        /// The recipient.
+        to: Peer,
+        /// The bytes.
+        payload: Bytes,
+    },
+    /// Bytes that may be lost or reordered, and go by UDP where it works. Up to 1,176 bytes.
+    Datagram {
+        /// The recipient.
+        to: Peer,
+        /// The bytes.
+        payload: Bytes,
+    },
+}
+
+/// The `data` of a `join`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct JoinOptions {
+    /// The mode that the room must have. With none, any will do and a new room is free.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
+    /// How many members a new room holds: 2 to 16, and 16 if not given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capacity: Option<usize>,
+    /// The password that a new room takes, or an existing one has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub password: Option<String>,
+}
+
+impl From<Mode> for JoinOptions {
+    fn from(mode: Mode) -> Self {
+        Self { mode: Some(mode), ..Self::default() }
+    }
+}
+
+impl Outgoing {
+    /// Joins `room`, making it if it is new and leaving any other.
+    pub fn join(room: &str, options: &JoinOptions) -> Self {
+        Self::Json(json!({"type": "join", "room": room, "data": options}).to_string())
+    }
+
+    /// Leaves the room.
+    pub fn leave() -> Self {
+        Self::Json(json!({"type": "leave"}).to_string())
+    }
+
+    /// From the host: removes a member.
+    pub fn kick(session: &SessionId) -> Self {
+        Self::Json(json!({"type": "kick", "data": {"session": session}}).to_string())
+    }
+
+    /// From the host or the referee: ends the room.
+    pub fn close() -> Self {
+        Self::Json(json!({"type": "close"}).to_string())
+    }
+
+    /// From the referee: tells one member what it did wrong.
+    pub fn error(to: &SessionId, code: &str, message: &str) -> Self {
+        let data = json!({"code": code, "message": message});
+        Self::Json(json!({"type": "error", "to": to, "data": data}).to_string())
+    }
+
+    /// Checks the form and the size as the relay would, and gives a JSON message's envelope.
+    pub fn check(&self) -> Result<Option<Envelope<'_>>, Fault> {
+        match self {
+            Self::Json(json) => Envelope::parse(json.as_bytes()).map(Some),
+            Self::Reliable { payload, .. } => {
+                frame_header(BINARY_HEADER_BYTES + payload.len())?;
+                Ok(None)
+            }
+            Self::Datagram { payload, .. } if payload.len() > MAX_DATAGRAM_PAYLOAD_BYTES => {
+                Err(Error::DatagramTooLarge(payload.len()).into())
+            }
+            Self::Datagram { .. } => Ok(None),
+        }
+    }
+
+    /// The payload of the frame that carries this on the reliable link.
+    pub fn into_frame(self) -> Bytes {
+        let (delivery, peer, payload) = match self {
+            Self::Json(json) => return json.into(),
+            Self::Reliable { to, payload } => (Delivery::Reliable, to, payload),
+            Self::Datagram { to, payload } => (Delivery::Droppable, to, payload),
+        };
+        binary_frame(Binary { delivery, peer, payload: &payload })
+    }
+}
+
+/// Why a message was not taken.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SendError {
+    /// The message is malformed or too large.
+    #[error(transparent)]
+    Invalid(#[from] Fault),
+    /// There is no connection at the moment. Only `join` and `leave` wait for the next one.
+    #[error("not connected to the relay at the moment; send it again once connected")]
+    Offline,
+    /// Earlier messages have not gone out yet.
+    #[error("the queue to the relay is full; send less, or mark messages as droppable")]
+    Full,
+    /// The member has ended for good.
+    #[error("the connection to the relay has ended")]
+    Closed,
+}

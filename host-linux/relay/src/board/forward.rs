@@ -1,0 +1,130 @@
+//! Passing members' messages, binary frames and datagrams on to each other.
+
+use std::net::SocketAddr;
+
+use bytes::Bytes;
+use minirace_link::limits::{MAX_DATAGRAM_PAYLOAD_BYTES, SEAL_OVERHEAD_BYTES};
+use minirace_link::{Arrival, Binary, Datagram, Error, LaneId, frame_header};
+use minirace_member::transport::{Envelope, Fault, binary_frame};
+use minirace_member::{Delivery, MemberId, Peer};
+
+use super::{Board, Key, Lane, Output};
+
+impl Board {
+    /// Takes in a UDP packet. One that is not authentic and new changes nothing and gets no answer.
+    pub fn handle_datagram(&mut self, now_ms: u64, source: SocketAddr, packet: &mut [u8]) {
+        let key = LaneId::of(packet).and_then(|id| self.lanes.get(&id).copied());
+        let opened = key.and_then(|key| {
+            let lane = self.sessions.get_mut(&key)?.lane.as_mut()?;
+            Some((key, lane.end.open(now_ms, packet).ok()?, lane))
+        });
+        let Some((key, Arrival { newest, datagram }, lane)) = opened else {
+            self.counters.datagrams_rejected += 1;
+            return;
+        };
+        if newest {
+            lane.address = Some(source);
+        }
+        match datagram {
+            Some(Datagram { peer, payload }) => {
+                let binary = Binary { delivery: Delivery::Droppable, peer, payload };
+                self.forward_binary(now_ms, key, binary);
+            }
+            None => {
+                if let (Some(to), Some(answer)) = (lane.address, lane.end.answer(now_ms)) {
+                    self.outputs.push_back(Output::Datagram { to, sealed: answer.to_vec() });
+                }
+            }
+        }
+    }
+
+    pub(super) fn forward_json(&mut self, key: Key, message: &Envelope<'_>) -> Result<(), Fault> {
+        let route = self.room_of(key).and_then(|(name, room)| {
+            let only = message.to.as_ref().map(|to| self.find(room, to)).transpose()?;
+            Ok((name.clone(), only))
+        });
+        let (name, only) = match route {
+            Ok(route) => route,
+            Err(fault) => {
+                self.count_unhandled(key, &message.kind);
+                // A stream of droppable messages always overruns a departure by a few.
+                let departed = message.delivery == Delivery::Droppable && self.room_of(key).is_ok();
+                return if departed { Ok(()) } else { Err(fault) };
+            }
+        };
+        let (Some(sender), Some(room)) = (self.sessions.get(&key), self.rooms.get(&name)) else {
+            return Ok(());
+        };
+        let payload = Bytes::from(message.stamp(&sender.id, &name)?);
+        let links = room
+            .everyone()
+            .filter(|seat| seat.key != key && only.is_none_or(|only| only.key == seat.key))
+            .filter_map(|seat| self.sessions.get(&seat.key)?.link);
+        for link in links {
+            let (payload, delivery) = (payload.clone(), message.delivery);
+            self.outputs.push_back(Output::Frame { link, payload, delivery });
+            self.counters.frames_forwarded += 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn forward_binary_frame(
+        &mut self,
+        now_ms: u64,
+        key: Key,
+        frame: &[u8],
+    ) -> Result<(), Fault> {
+        frame_header(frame.len())?;
+        let binary = Binary::parse(frame)?;
+        let len = binary.payload.len();
+        if binary.delivery == Delivery::Droppable && len > MAX_DATAGRAM_PAYLOAD_BYTES {
+            return Err(Error::DatagramTooLarge(len).into());
+        }
+        self.forward_binary(now_ms, key, binary);
+        Ok(())
+    }
+
+    fn forward_binary(&mut self, now_ms: u64, key: Key, binary: Binary<'_>) {
+        let room = self.sessions.get(&key).and_then(|s| self.rooms.get(s.room.as_ref()?));
+        let is_for = |member| binary.peer == Peer::Others || binary.peer == Peer::Member(member);
+        let sender = room
+            .filter(|room| room.everyone().any(|seat| is_for(seat.member)))
+            .and_then(|room| room.everyone().find(|seat| seat.key == key));
+        let (Some(room), Some(sender)) = (room, sender) else {
+            return self.count_unhandled(key, "(binary)");
+        };
+        let mut frame = None;
+        for seat in room.everyone().filter(|seat| seat.key != key && is_for(seat.member)) {
+            let Some(session) = self.sessions.get_mut(&seat.key).filter(|s| s.binary) else {
+                continue;
+            };
+            let lane = session.lane.as_mut().filter(|_| binary.delivery == Delivery::Droppable);
+            if let Some(output) = lane.and_then(|l| l.carry(now_ms, sender.member, binary.payload))
+            {
+                self.outputs.push_back(output);
+                self.counters.datagrams_forwarded += 1;
+            } else if let Some(link) = session.link {
+                let stamped = || binary_frame(Binary { peer: sender.member.into(), ..binary });
+                let payload = frame.get_or_insert_with(stamped).clone();
+                self.outputs.push_back(Output::Frame { link, payload, delivery: binary.delivery });
+                self.counters.frames_forwarded += 1;
+            }
+        }
+    }
+
+    fn count_unhandled(&mut self, key: Key, kind: &str) {
+        let session = self.sessions.get(&key).map(|session| session.id.as_str());
+        tracing::debug!(session, ?kind, "unhandled: nobody to forward it to");
+        self.counters.unhandled += 1;
+    }
+}
+
+impl Lane {
+    /// The datagram that carries `payload` down this lane, if the lane works.
+    fn carry(&mut self, now_ms: u64, from: MemberId, payload: &[u8]) -> Option<Output> {
+        let to = self.address.filter(|_| self.end.is_up(now_ms))?;
+        let mut sealed = vec![0; payload.len() + SEAL_OVERHEAD_BYTES];
+        self.end.seal(now_ms, from, payload, &mut sealed).ok()?;
+        Some(Output::Datagram { to, sealed })
+    }
+}

@@ -1,0 +1,159 @@
+//! `hello` and `welcome`: version, token, resuming and the offer of a UDP lane.
+
+use minirace_link::limits::{MAX_NAME_BYTES, MAX_TOKEN_BYTES};
+use minirace_link::{LaneId, LaneKey, PROTOCOL_VERSION, RelayLane};
+use minirace_member::SessionId;
+use minirace_member::transport::{Envelope, Fault};
+use serde_json::{Value, json};
+use subtle::ConstantTimeEq;
+
+use super::kind::Kind;
+use super::{Board, Key, Lane, LinkId, Secret, Session};
+use crate::limits::{MAX_SECRET_BYTES, MAX_SESSIONS};
+
+struct Hello {
+    name: String,
+    token: Option<String>,
+    resume: Option<String>,
+    binary: bool,
+    confirm: bool,
+    referee: bool,
+    udp: bool,
+}
+
+impl Hello {
+    fn parse(frame: &[u8]) -> Result<Self, Fault> {
+        let message = Envelope::parse(frame)?;
+        if Kind::of(&message.kind) != Kind::Hello {
+            let text = format!("the first message must be `hello`, not {:?}", message.kind);
+            return Err(Fault::new("hello_first", text));
+        }
+        let data = message.data()?;
+        // The version comes first, since another version's other keys may differ.
+        if data.get("version", "a number") != Ok(Some(PROTOCOL_VERSION)) {
+            let text = format!("this relay speaks protocol `version` {PROTOCOL_VERSION} only");
+            return Err(Fault::new("bad_version", text));
+        }
+        Ok(Self {
+            name: data.text("name", MAX_NAME_BYTES)?.unwrap_or_default(),
+            token: data.text("token", MAX_TOKEN_BYTES)?,
+            resume: data.text("resume", MAX_SECRET_BYTES)?,
+            binary: data.flag("binary")?,
+            confirm: data.flag("confirm")?,
+            referee: data.flag("referee")?,
+            udp: data.flag("udp")?,
+        })
+    }
+}
+
+/// Whether `given` is what is `required`, in a time that does not depend on where they differ.
+pub(super) fn admits(required: Option<&str>, given: Option<&str>) -> bool {
+    required.is_none_or(|required| {
+        required.as_bytes().ct_eq(given.unwrap_or_default().as_bytes()).into()
+    })
+}
+
+impl Board {
+    /// Handles the first frame of a link.
+    pub(super) fn greet(&mut self, now_ms: u64, link: LinkId, frame: &[u8]) -> Result<(), Fault> {
+        let hello = Hello::parse(frame)?;
+        if !admits(self.token.as_deref(), hello.token.as_deref()) {
+            let text = match hello.token {
+                Some(_) => "the token is wrong",
+                None => "this relay requires a token",
+            };
+            return Err(Fault::new("bad_token", text));
+        }
+        let claim = hello.resume.as_deref().and_then(|resume| self.claim(resume));
+        let old = claim.and_then(|(key, _)| self.evict(key));
+        if old.is_none() && self.sessions.len() >= MAX_SESSIONS {
+            return Err(Fault::new("relay_full", "the relay is full; try again later"));
+        }
+        let key = claim.map_or_else(|| Key(self.next_serial()), |(key, _)| key);
+
+        let mut session = self.new_session(link, hello.name);
+        session.binary = hello.binary;
+        session.can_referee = hello.referee;
+        session.room = old.and_then(|old| old.room);
+        let room = session.room.clone();
+        session.old_secret =
+            claim.map(|(_, secret)| secret).filter(|_| hello.confirm && room.is_some());
+        let mut data = json!({
+            "session": session.id,
+            "resume": hex::encode([&key.0.to_be_bytes()[..], &session.secret].concat()),
+            "resumed": room.is_some(),
+            "run": self.run,
+            "timeout_ms": self.timeout_ms,
+            "grace_ms": self.grace_ms,
+        });
+        if hello.udp && hello.binary {
+            data["udp"] = self.offer_lane(key, &mut session);
+        }
+        tracing::debug!(?link, session = %session.id, name = ?session.name, ?room, "welcomed");
+        self.attach(now_ms, link, key, session);
+        self.send(link, format!(r#"{{"type":"welcome","data":{data}}}"#));
+        self.counters.welcomed += 1;
+        if let Some(room) = room {
+            self.counters.resumed += 1;
+            self.announce(&room);
+        }
+        Ok(())
+    }
+
+    pub(super) fn new_session(&mut self, link: LinkId, name: String) -> Session {
+        Session {
+            // A link carries one session and its id is never reused.
+            id: SessionId::from(format!("s-{}-{:x}", self.run, link.0)),
+            name,
+            binary: false,
+            can_referee: false,
+            secret: self.random_bytes(),
+            old_secret: None,
+            link: Some(link),
+            away_since_ms: None,
+            room: None,
+            lane: None,
+        }
+    }
+
+    pub(super) fn attach(&mut self, now_ms: u64, link: LinkId, key: Key, session: Session) {
+        self.sessions.insert(key, session);
+        if let Some(link) = self.links.get_mut(&link) {
+            (link.key, link.heard_ms) = (Some(key), now_ms);
+        }
+    }
+
+    /// The session that a resume secret opens. Its first part only finds the session.
+    fn claim(&self, resume: &str) -> Option<(Key, Secret)> {
+        let bytes = hex::decode(resume).ok()?;
+        let (key, secret) = bytes.split_first_chunk()?;
+        let (key, secret) = (Key(u64::from_be_bytes(*key)), Secret::try_from(secret).ok()?);
+        let session = self.sessions.get(&key)?;
+        let old = session.old_secret.unwrap_or(session.secret);
+        bool::from(session.secret.ct_eq(&secret) | old.ct_eq(&secret)).then_some((key, secret))
+    }
+
+    /// Takes a session out for its successor, closing its link if that is still open.
+    fn evict(&mut self, key: Key) -> Option<Session> {
+        if let Some(link) = self.sessions.get(&key)?.link {
+            let fault = Fault::new("replaced", "another connection has resumed this session");
+            self.refuse(link, &fault, None);
+        }
+        self.detach(key);
+        self.sessions.remove(&key)
+    }
+
+    fn offer_lane(&mut self, key: Key, session: &mut Session) -> Value {
+        // At most one id in 500 is taken, so this ends at once.
+        let id = loop {
+            let id = LaneId::new(u32::from_le_bytes(self.random_bytes()));
+            if !self.lanes.contains_key(&id) {
+                break id;
+            }
+        };
+        let secret = self.random_bytes();
+        self.lanes.insert(id, key);
+        session.lane = Some(Lane { id, end: RelayLane::new(id, LaneKey(secret)), address: None });
+        json!({"port": self.udp_port, "lane": id.get(), "key": hex::encode(secret)})
+    }
+}

@@ -1,0 +1,74 @@
+//! The member through which a server referees a race room from inside the relay's process.
+
+use std::fmt;
+use std::sync::Arc;
+
+use minirace_member::{Event, Member, Outgoing, SendError, SessionId, State};
+
+use crate::hub::{Outbound, Port};
+
+/// The referee's place in one race room: a [`Member`] with no socket.
+///
+/// Its events are [`State::Connected`], the first roster, whatever happens in the room, `left`
+/// when the room ends, and then `None`. It is not among the room's members and needs no heartbeat.
+/// Its queue is bounded like any member's. Dropping it, leaving, or being cut off for not reading
+/// closes the room.
+pub struct Referee {
+    port: Port,
+    room: Arc<str>,
+    greeting: Option<Event>,
+}
+
+impl Referee {
+    pub(crate) fn new(port: Port, session: SessionId, room: Arc<str>) -> Self {
+        let greeting = Some(Event::State(State::Connected { session, resumed: false }));
+        Self { port, room, greeting }
+    }
+
+    /// The room's name. It is a user's text.
+    pub fn room(&self) -> &str {
+        &self.room
+    }
+}
+
+impl Member for Referee {
+    fn send(&self, message: Outgoing) -> Result<(), SendError> {
+        message.check()?;
+        let frame = message.into_frame();
+        if self.port.outbox.is_closed() {
+            return Err(SendError::Closed);
+        }
+        self.port
+            .call(|board, now_ms, link| board.handle_frame(now_ms, link, &frame))
+            .ok_or(SendError::Closed)
+    }
+
+    async fn recv(&mut self) -> Option<Event> {
+        if let Some(greeting) = self.greeting.take() {
+            return Some(greeting);
+        }
+        loop {
+            if let Some(event) = event(self.port.outbox.pop().await?) {
+                return Some(event);
+            }
+        }
+    }
+
+    fn try_recv(&mut self) -> Option<Event> {
+        let waiting = || std::iter::from_fn(|| self.port.outbox.try_pop()).find_map(event);
+        self.greeting.take().or_else(waiting)
+    }
+}
+
+impl fmt::Debug for Referee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Referee").field("room", &self.room).finish_non_exhaustive()
+    }
+}
+
+fn event(outbound: Outbound) -> Option<Event> {
+    match outbound {
+        Outbound::Frame(frame) => Event::parse(&frame),
+        Outbound::Ping => None,
+    }
+}

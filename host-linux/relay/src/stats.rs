@@ -1,0 +1,45 @@
+//! What a relay holds, and what it has done.
+
+/// A relay's figures. The `usize`s are of the moment; the `u64`s count from its start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Accepted sockets that are still open. Each has one task.
+    pub sockets: usize,
+    /// Outgoing queues: one for each connection in use and each in-process referee.
+    pub queues: usize,
+    /// Sessions, with in-process referees and those whose place is being held.
+    pub sessions: usize,
+    /// Rooms.
+    pub rooms: usize,
+    /// UDP lanes, working or not.
+    pub lanes: usize,
+
+    /// Handshakes that succeeded.
+    pub welcomed: u64,
+    /// Those of them that took back a place.
+    pub resumed: u64,
+    /// Departures from a room by `leave`.
+    pub left: u64,
+    /// Departures at the end of the grace period.
+    pub timed_out: u64,
+    /// Departures by `kick`.
+    pub kicked: u64,
+    /// Departures because the room closed.
+    pub closed: u64,
+
+    /// Messages and payloads passed on over reliable links, once for each recipient.
+    pub frames_forwarded: u64,
+    /// Payloads passed on over UDP, once for each recipient.
+    pub datagrams_forwarded: u64,
+    /// `error` messages sent.
+    pub errors: u64,
+    /// Messages and payloads that had nobody to go to.
+    pub unhandled: u64,
+    /// UDP packets that were unauthentic or replayed.
+    pub datagrams_rejected: u64,
+    /// Droppable messages and datagrams shed under pressure.
+    pub shed: u64,
+    /// Connections cut off because they did not read.
+    pub cut_off: u64,
+}

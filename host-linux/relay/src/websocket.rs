@@ -1,0 +1,98 @@
+//! The entry for WebSockets, at `/relay-ws`.
+
+use std::future::ready;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::ws::{Message, Utf8Bytes, WebSocket, WebSocketUpgrade};
+use axum::routing::get;
+use bytes::Bytes;
+use futures_util::{SinkExt, StreamExt, stream};
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
+use minirace_link::{Binary, Error};
+use minirace_member::transport::Fault;
+use tokio::net::TcpStream;
+use tungstenite::error::{CapacityError, ProtocolError};
+
+use crate::board::Entry;
+use crate::hub::{Hub, Outbound};
+use crate::limits::{
+    MAX_HTTP_HEAD_BYTES, MAX_WEBSOCKET_READ_BYTES, OUTBOX_BYTES, SOCKET_BUFFER_BYTES,
+    UPGRADE_TIMEOUT,
+};
+use crate::pump::{self, Inbound};
+use crate::server::Tasks;
+
+pub(crate) fn router(hub: Arc<Hub>, sockets: Tasks) -> Router {
+    let upgrade = move |request: WebSocketUpgrade| {
+        // axum spawns the task, so it is counted from here, before the HTTP task ends.
+        let (hub, adopted) = (hub.clone(), sockets.adopt());
+        let request = request
+            .read_buffer_size(SOCKET_BUFFER_BYTES)
+            .write_buffer_size(SOCKET_BUFFER_BYTES)
+            .max_write_buffer_size(OUTBOX_BYTES)
+            .max_message_size(MAX_WEBSOCKET_READ_BYTES)
+            .max_frame_size(MAX_WEBSOCKET_READ_BYTES);
+        ready(request.on_upgrade(move |socket| adopted.run(serve(hub, socket))))
+    };
+    Router::new().route("/relay-ws", get(upgrade))
+}
+
+/// Serves HTTP until the connection is upgraded. `axum::serve` would bound neither its time nor
+/// its life after shutdown.
+pub(crate) async fn serve_http(router: Router, socket: TcpStream) {
+    let connection = http1::Builder::new()
+        .max_buf_size(MAX_HTTP_HEAD_BYTES)
+        .serve_connection(TokioIo::new(socket), TowerToHyperService::new(router))
+        .with_upgrades();
+    if let Ok(Err(error)) = tokio::time::timeout(UPGRADE_TIMEOUT, connection).await {
+        tracing::debug!(%error, "bad HTTP connection");
+    }
+}
+
+async fn serve(hub: Arc<Hub>, socket: WebSocket) {
+    let (sink, messages) = socket.split();
+    let source = messages.flat_map(|message| {
+        let inbound = match message {
+            Ok(Message::Text(text)) => Some(Inbound::Frame(text.into())),
+            Ok(Message::Binary(bytes)) => Some(Inbound::Frame(bytes)),
+            Ok(Message::Ping(_) | Message::Pong(_)) => Some(Inbound::Life),
+            Ok(Message::Close(_)) => None,
+            Err(error) => fault(error).map(Inbound::Broken),
+        };
+        // A broken WebSocket cannot be drained; hold it open so that its error gets out.
+        let hold = usize::from(matches!(inbound, Some(Inbound::Broken(_))));
+        stream::iter(inbound).chain(stream::pending().take(hold))
+    });
+    let sink = sink.with(|outbound| ready(message(outbound)));
+    pump::run(&hub, Entry::WebSocket, source, sink).await;
+}
+
+fn message(outbound: Outbound) -> Result<Message, axum::Error> {
+    match outbound {
+        Outbound::Frame(frame) if Binary::is_binary(&frame) => Ok(Message::Binary(frame)),
+        Outbound::Frame(frame) => {
+            Utf8Bytes::try_from(frame).map(Message::Text).map_err(axum::Error::new)
+        }
+        Outbound::Ping => Ok(Message::Ping(Bytes::new())),
+    }
+}
+
+/// What to tell the other end about a read that failed, if it is still there.
+fn fault(error: axum::Error) -> Option<Fault> {
+    match *error.into_inner().downcast().ok()? {
+        tungstenite::Error::Capacity(CapacityError::MessageTooLong { size, .. }) => {
+            Some(Error::FrameTooLarge(size).into())
+        }
+        tungstenite::Error::Utf8(_) => {
+            Some(Fault::new("bad_utf8", "the text message is not valid UTF-8"))
+        }
+        tungstenite::Error::Protocol(ProtocolError::ResetWithoutClosingHandshake) => None,
+        tungstenite::Error::Protocol(error) => {
+            Some(Fault::new("bad_frame", format!("the WebSocket frame is invalid: {error}")))
+        }
+        _ => None,
+    }
+}
