@@ -1,0 +1,241 @@
+//! One connection, from `hello` until it is lost.
+
+use std::convert::Infallible;
+use std::fmt::Display;
+use std::future::pending;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+
+use futures_util::{SinkExt, StreamExt};
+use minirace_link::limits::{MAX_DATAGRAM_BYTES, MAX_HELLO_BYTES};
+use minirace_link::{Continuity, Datagram, Error, Incoming};
+use minirace_member::{Bytes, Delivery, Event, State};
+use tokio::net::UdpSocket;
+use tokio::time::{sleep_until, timeout, timeout_at};
+
+use super::config::printable;
+use super::dial::{Drain, Socket, Source, dial};
+use super::limits::DIAL_TIMEOUT;
+use super::shared::{Shared, datagram_bytes, frame_bytes};
+use super::{Config, ConnectError, Entry};
+
+/// Why a connection ended, or did not begin.
+pub(super) enum Ending {
+    Lost(String),
+    /// Trying again would not help.
+    Fatal(ConnectError),
+}
+
+fn lost(cause: impl Display) -> Ending {
+    Ending::Lost(printable(&cause.to_string()))
+}
+
+/// A connection that the relay has welcomed.
+pub(super) struct Wire {
+    socket: Socket,
+    udp: Option<Arc<UdpSocket>>,
+}
+
+impl Wire {
+    pub async fn open(shared: &Shared, config: &Config, entry: &Entry) -> Result<Self, Ending> {
+        let dialled = timeout(DIAL_TIMEOUT, dial(entry)).await;
+        let mut socket = dialled.map_err(|_| lost("no answer in time"))?.map_err(lost)?;
+        let udp_address = config.udp_address.unwrap_or(socket.peer);
+        let udp = if config.udp { bind_udp(udp_address.ip()).await } else { None };
+        let answer = greet(shared, config, &mut socket, udp.is_some()).await?;
+
+        // One lock from the welcome on, so that nothing is sent ahead of the requests.
+        let mut link = shared.link();
+        link.traffic.reliable_received_bytes += frame_bytes(&answer);
+        match link.client.handle_frame(shared.now_ms(), &answer).map_err(lost)? {
+            Incoming::Welcome { session, continuity, udp_port, .. } => {
+                let mut to = udp_address;
+                to.set_port(config.udp_address.map(|to| to.port()).or(udp_port).unwrap_or(0));
+                link.udp = udp.clone().map(|socket| (socket, to));
+                let (left, requests) = link.place.welcome(continuity);
+                for frame in requests {
+                    // Those that do not fit are repeated on the next connection.
+                    _ = shared.queue(&mut link, frame, Delivery::Reliable);
+                }
+                let session = session.to_owned().into();
+                let resumed = continuity == Continuity::Resumed;
+                shared.emit(Event::State(State::Connected { session, resumed }));
+                if let Some(left) = left {
+                    shared.emit(Event::Left(left));
+                }
+                Ok(Self { socket, udp })
+            }
+            Incoming::Refused { code: "relay_full" | "timeout", message, .. } => Err(lost(message)),
+            Incoming::Refused { code, message, .. } => {
+                Err(Ending::Fatal(ConnectError::refused(code, message)))
+            }
+            _ => Err(lost(Error::NotARelay)),
+        }
+    }
+
+    pub async fn run(self, shared: &Shared) -> Ending {
+        let Socket { mut source, drain, .. } = self.socket;
+        let mut udp_up = false;
+        let ending = tokio::select! {
+            // Reading comes first, so that the relay's last words are not missed.
+            biased;
+            Err(ending) = read(shared, &mut source, self.udp.as_deref(), &mut udp_up) => ending,
+            Err(error) = write(shared, drain) => lost(error),
+        };
+        let mut link = shared.link();
+        link.client.disconnect();
+        link.udp = None;
+        shared.outbox.clear();
+        if udp_up {
+            shared.emit(Event::Udp { up: false });
+        }
+        ending
+    }
+}
+
+/// Sends `hello` and returns the frame that answers it.
+async fn greet(
+    shared: &Shared,
+    config: &Config,
+    socket: &mut Socket,
+    udp: bool,
+) -> Result<Bytes, Ending> {
+    let mut identity = config.identity();
+    identity.udp = udp;
+    let (hello, deadline_ms) = {
+        let mut link = shared.link();
+        let mut buffer = [0; MAX_HELLO_BYTES];
+        let hello = link.client.connect(shared.now_ms(), &identity, &mut buffer).map_err(lost)?;
+        link.traffic.reliable_sent_bytes += frame_bytes(hello);
+        (Bytes::copy_from_slice(hello), link.client.next_deadline_ms().unwrap_or(0))
+    };
+    let exchange = async {
+        socket.drain.send(hello).await.map_err(lost)?;
+        socket.source.next().await.ok_or_else(|| lost(Error::NotARelay))?.map_err(lost)
+    };
+    timeout_at(shared.instant(deadline_ms), exchange).await.map_err(|_| lost(Error::NotARelay))?
+}
+
+/// The socket is not connected, so that it outlives a change of this machine's address; the seal
+/// tells the relay's packets from others. Without one, datagrams go by the reliable link.
+async fn bind_udp(relay: IpAddr) -> Option<Arc<UdpSocket>> {
+    let local: IpAddr = match relay {
+        IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
+        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    let bound = UdpSocket::bind(SocketAddr::new(local, 0)).await;
+    let socket = bound.inspect_err(|error| tracing::warn!(%error, "no UDP socket")).ok()?;
+    // Sends never wait, and would fail until the runtime has seen the socket ready once.
+    socket.writable().await.ok()?;
+    Some(Arc::new(socket))
+}
+
+/// Returns `Ok` once the user has closed the connection and everything is written.
+async fn write(shared: &Shared, mut drain: Drain) -> io::Result<()> {
+    while let Some(first) = shared.outbox.pop().await {
+        let mut next = Some(first);
+        while let Some(frame) = next {
+            shared.link().traffic.reliable_sent_bytes += frame_bytes(&frame);
+            drain.feed(frame).await?;
+            next = shared.outbox.try_pop();
+        }
+        drain.flush().await?;
+    }
+    drain.close().await
+}
+
+async fn read(
+    shared: &Shared,
+    source: &mut Source,
+    udp: Option<&UdpSocket>,
+    udp_up: &mut bool,
+) -> Result<Infallible, Ending> {
+    // One byte over, so that a packet that is too long is not mistaken for one that fits.
+    let mut buffer = [0; MAX_DATAGRAM_BYTES + 1];
+    loop {
+        let deadline_ms = keep_alive(shared, udp_up)?;
+        let frame = async {
+            shared.events.half_empty().await;
+            source.next().await
+        };
+        let packet = async {
+            match udp {
+                Some(socket) => socket.recv_from(&mut buffer).await,
+                None => pending().await,
+            }
+        };
+        tokio::select! {
+            frame = frame => {
+                let frame = frame.ok_or_else(|| lost("the relay closed it"))?.map_err(lost)?;
+                handle_frame(shared, &frame)?;
+            }
+            packet = packet => {
+                // Windows reports one packet's trouble here; the socket itself is sound.
+                if let Ok((len, _)) = packet {
+                    handle_packet(shared, &mut buffer[..len]);
+                }
+            }
+            () = sleep_until(shared.instant(deadline_ms)) => {}
+        }
+    }
+}
+
+/// Sends the pings and probes that are due, reports the lane, and returns the next deadline.
+fn keep_alive(shared: &Shared, udp_up: &mut bool) -> Result<u64, Ending> {
+    let mut link = shared.link();
+    let now_ms = shared.now_ms();
+    if let Some(ping) = link.client.poll_ping(now_ms).map_err(lost)? {
+        // Behind a full queue a ping would add nothing.
+        _ = shared.queue(&mut link, Bytes::from_static(ping), Delivery::Reliable);
+    }
+    if let Some(probe) = link.client.lane().and_then(|lane| lane.poll_probe(now_ms)) {
+        link.send_udp(&probe);
+    }
+    let up = link.client.lane().is_some_and(|lane| lane.is_up(now_ms));
+    if std::mem::replace(udp_up, up) != up {
+        shared.emit(Event::Udp { up });
+    }
+    Ok(link.client.next_deadline_ms().unwrap_or(now_ms))
+}
+
+fn handle_frame(shared: &Shared, frame: &[u8]) -> Result<(), Ending> {
+    let event = Event::parse(frame);
+    let mut link = shared.link();
+    link.traffic.reliable_received_bytes += frame_bytes(frame);
+    link.client.handle_frame(shared.now_ms(), frame).map_err(lost)?;
+    let Some(event) = event else { return Ok(()) };
+    if let Event::Error(error) = &event
+        && error.from.is_none()
+    {
+        // These end the connection, and are not about anything that the user sent.
+        match error.code.as_str() {
+            "timeout" | "too_slow" => return Err(lost(&error.message)),
+            "replaced" => {
+                return Err(Ending::Fatal(ConnectError::refused(&error.code, &error.message)));
+            }
+            _ => {}
+        }
+    }
+    let left = link.place.observe(&event);
+    shared.emit(event);
+    if let Some(left) = left {
+        shared.emit(Event::Left(left));
+    }
+    Ok(())
+}
+
+fn handle_packet(shared: &Shared, packet: &mut [u8]) {
+    let mut link = shared.link();
+    let wire_bytes = datagram_bytes(packet.len());
+    let Some(Ok(opened)) = link.client.lane().map(|lane| lane.open(shared.now_ms(), packet)) else {
+        return;
+    };
+    link.traffic.udp_received_bytes += wire_bytes;
+    if let Some(Datagram { peer: from, payload }) = opened {
+        let payload = Bytes::copy_from_slice(payload);
+        shared.emit(Event::Binary { from, delivery: Delivery::Droppable, payload });
+    }
+}
