@@ -18,13 +18,12 @@ async fn pass(sender: &Connection, recipient: &mut Connection) -> bool {
     let before = sender.traffic().udp_sent_bytes;
     sender.send(Outgoing::Datagram { to: Peer::Others, payload: sent.clone() }).unwrap();
     let by_udp = sender.traffic().udp_sent_bytes - before;
-    until(recipient, |event| match event {
-        Event::Binary { delivery: Delivery::Droppable, payload, .. } => {
-            Some(assert_eq!(payload, sent))
-        }
+    let received = until(recipient, |event| match event {
+        Event::Binary { delivery: Delivery::Droppable, payload, .. } => Some(payload),
         _ => None,
     })
     .await;
+    assert_eq!(received, sent);
     by_udp == (MAX_DATAGRAM_PAYLOAD_BYTES + WIRE_OVERHEAD_BYTES) as u64
 }
 

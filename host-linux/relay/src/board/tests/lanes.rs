@@ -1,0 +1,73 @@
+use minirace_link::{ClientLane, LaneId, LaneKey, Peer};
+
+use super::*;
+
+fn address(port: u16) -> SocketAddr {
+    ([127, 0, 0, 1], port).into()
+}
+
+fn arrive(bench: &mut Bench, port: u16, packet: &[u8]) {
+    bench.call(|board, now_ms| board.handle_datagram(now_ms, address(port), &mut packet.to_vec()));
+}
+
+fn seal(bench: &Bench, lane: &mut ClientLane) -> Vec<u8> {
+    lane.seal(bench.now_ms, Peer::Others, b"up", &mut [0; 64]).unwrap().to_vec()
+}
+
+/// Ada, whose lane is up from port 1, and Bob, who has never used his.
+fn two() -> (Bench, [Client; 2], ClientLane) {
+    let mut bench = Bench::new();
+    let clients: [Client; 2] = bench.room(json!({"binary": true, "udp": true}), json!({}));
+    let offer = &clients[0].welcome["udp"];
+    let key = hex::decode(offer["key"].as_str().unwrap()).unwrap().try_into().unwrap();
+    let id = LaneId::new(offer["lane"].as_u64().unwrap() as u32);
+    let mut lane = ClientLane::new(0, id, LaneKey(key));
+    for _ in 0..2 {
+        arrive(&mut bench, 1, &lane.poll_probe(0).unwrap());
+        lane.open(0, &mut bench.datagrams.pop().unwrap().1).unwrap();
+    }
+    (bench, clients, lane)
+}
+
+#[test]
+fn a_datagram_goes_by_udp_only_to_a_lane_that_works() {
+    let (mut bench, [ada, bob], mut lane) = two();
+    let up = seal(&bench, &mut lane);
+    arrive(&mut bench, 1, &up);
+    assert_eq!(bench.frames[&bob.link], [(b"\x02\x01\x00up"[..].into(), Delivery::Droppable)]);
+
+    bench.send_bytes(&bob, b"\x02\x01\x00down");
+    let (to, mut sealed) = bench.datagrams.pop().unwrap();
+    let down = lane.open(0, &mut sealed).unwrap().unwrap();
+    assert_eq!((to, down.peer.get(), down.payload), (address(1), 2, &b"down"[..]));
+
+    bench.send_bytes(&bob, b"\x01\x01\x00sure");
+    bench.pass(3500, &[&ada, &bob]);
+    bench.send_bytes(&bob, b"\x02\x01\x00late");
+    assert_eq!(bench.raw(&ada), [b"\x01\x02\x00sure".as_slice(), b"\x02\x02\x00late"]);
+    assert!(bench.datagrams.is_empty());
+}
+
+#[test]
+fn the_lane_follows_a_new_address_but_no_late_replayed_or_forged_packet() {
+    let (mut bench, [_, bob], mut lane) = two();
+    let [late, newest, mut forged] = [(); 3].map(|()| seal(&bench, &mut lane));
+    forged[7] ^= 1;
+    for (port, packet) in [(2, &newest[..]), (1, &late), (3, &newest), (4, &forged), (5, b"")] {
+        arrive(&mut bench, port, packet);
+    }
+    assert_eq!((bench.raw(&bob).len(), bench.board.stats().datagrams_rejected), (2, 3));
+    assert!(bench.datagrams.is_empty());
+    bench.send_bytes(&bob, b"\x02\x01\x00");
+    assert_eq!(bench.datagrams[0].0, address(2));
+}
+
+#[test]
+fn a_lane_ends_with_its_link_and_a_thin_client_gets_none() {
+    let (mut bench, [ada, _], mut lane) = two();
+    bench.hang_up(&ada);
+    arrive(&mut bench, 1, &lane.poll_probe(1000).unwrap());
+    assert!(bench.datagrams.is_empty());
+    assert_eq!(bench.hello(json!({"udp": true})).welcome.get("udp"), None);
+    assert_eq!(bench.board.stats().lanes, 1);
+}
