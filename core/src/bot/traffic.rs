@@ -1,0 +1,95 @@
+//! Passing, giving room, and not running into the car ahead.
+
+use super::Scene;
+use super::road::Place;
+use crate::math::{Scalar, Wide};
+use crate::track::Section;
+use crate::world::MAX_CARS;
+
+/// Cars more sections away than this are ignored.
+const HORIZON: i32 = 96;
+
+/// Where across the road to be, and how fast to go at most.
+pub(super) struct Advice {
+    pub offset: Scalar,
+    pub speed: Scalar,
+}
+
+/// Another car, seen along the road.
+struct Rival {
+    /// From nose to tail; negative once the two overlap.
+    gap: Scalar,
+    offset: Scalar,
+    speed: Scalar,
+    /// The distance across, centre to centre, at which the two touch.
+    width: Scalar,
+}
+
+/// The cars beside and ahead of the bot's, the furthest first.
+fn rivals(scene: &Scene<'_>, place: Place) -> heapless::Vec<Rival, MAX_CARS> {
+    let (track, count) = (scene.track, scene.track.section_count() as i32);
+    let sections_to = |section: u32| {
+        (track.sections_between(place.section, section) as i32 + count / 2) % count - count / 2
+    };
+    let others = scene.world.seats().zip(scene.world.cars()).filter(|&(seat, car)| {
+        seat != scene.seat
+            && !car.is_ghost()
+            && sections_to(track.wrap(car.section.into())).abs() < HORIZON
+    });
+    let mut rivals: heapless::Vec<Rival, MAX_CARS> = others
+        .filter_map(|(seat, car)| {
+            let theirs = Place::of(
+                track,
+                car.section.into(),
+                car.motion.pos + car.motion.vel * scene.delay_s,
+            );
+            let ahead =
+                track.header.spacing * sections_to(theirs.section) + theirs.seen.x - place.seen.x;
+            let size = scene.chassis.half + scene.world.chassis(seat).half;
+            (ahead > -size.x).then(|| Rival {
+                gap: ahead - size.x,
+                offset: theirs.seen.y,
+                speed: car
+                    .motion
+                    .vel
+                    .dot(track.section(theirs.section).direction)
+                    .max(Scalar::ZERO),
+                width: size.y,
+            })
+        })
+        .collect();
+    rivals.sort_unstable_by_key(|rival| (-rival.gap, rival.offset));
+    rivals
+}
+
+/// `target` is the section for which the bot steers. The nearest rival has the last word.
+pub(super) fn advise(scene: &Scene<'_>, place: Place, target: &Section) -> Advice {
+    let (own_speed, length) = (scene.speed(), scene.chassis.half.x * 2);
+    let (mut offset, mut limit) = (target.line, Wide(i64::MAX));
+    for rival in rivals(scene, place) {
+        let aside = place.seen.y - rival.offset;
+        let room = rival.width + rival.width / 3;
+        let [right, left] = [rival.offset - room, rival.offset + room];
+        if rival.gap < length / 8 && aside.abs() > rival.width / 2 {
+            offset = if aside.is_negative() { offset.min(right) } else { offset.max(left) };
+        } else if rival.gap < length + (own_speed - rival.speed) * 2
+            && (right..left).contains(&offset)
+        {
+            offset = match (right >= target.lane[0], left <= target.lane[1]) {
+                (true, true) if aside.is_negative() => right,
+                (_, true) => left,
+                (true, false) => right,
+                (false, false) => offset,
+            };
+        }
+        if aside.abs() < rival.width && rival.gap > -length / 4 {
+            let to_shed = scene.braking().wide_mul(rival.gap - length / 4);
+            limit = limit.min(rival.speed.wide_mul(rival.speed) + to_shed);
+        }
+    }
+    // Never a standstill: a bot that cannot get by nudges, and then backs off as one that is stuck.
+    Advice {
+        offset: offset.clamp(target.lane[0], target.lane[1]),
+        speed: limit.sqrt().max(scene.chassis.crawl() * 2),
+    }
+}

@@ -1,0 +1,84 @@
+//! A [`CarSpec`] worked out for one tick rate, so that the step need not divide.
+
+use super::{CarSpec, TickRate};
+use crate::collision::Material;
+use crate::math::{Scalar, Vec2};
+
+/// Full lock asks for this much more than the tightest turn that grip allows, so that it reaches the limit.
+const OVERDRIVE: Scalar = Scalar::lit("1.1");
+
+/// A field ending in `_step` is a change in one tick; one ending in `_share` is a share of grip.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Chassis {
+    /// Half the length and half the width.
+    pub half: Vec2,
+    pub mass: Scalar,
+    /// Mass over moment of inertia, for a uniform box.
+    pub inv_inertia: Scalar,
+    /// From the centre to either axle.
+    pub axle: Scalar,
+    pub steer_step: Scalar,
+    pub lock: Scalar,
+    /// Over the square of the speed, this is the wheel angle of the tightest turn.
+    pub tightest_turn: Scalar,
+    /// What one axle can do to the velocity.
+    pub grip_step: Scalar,
+    /// The share of an axle's sideways slip that one tick may cancel without overshooting.
+    pub max_gain: Scalar,
+    pub balance: Scalar,
+    pub accel_share: Scalar,
+    /// Over the speed, this is the share of grip that the engine can use.
+    pub power_share: Scalar,
+    pub brake_share: Scalar,
+    /// Drag at top speed.
+    pub drag_step: Scalar,
+    pub top_speed: Scalar,
+    pub inv_top_speed: Scalar,
+    pub restitution: Scalar,
+    pub friction: Scalar,
+}
+
+impl Chassis {
+    /// `spec` is in range.
+    pub fn new(spec: &CarSpec, rate: TickRate) -> Self {
+        let size = Vec2::new(spec.length_m, spec.width_m);
+        let inv_inertia = Scalar::from_int(12) / size.dot(size);
+        let axle = spec.wheelbase_m / 2;
+        Self {
+            half: size / 2,
+            mass: spec.mass_kg,
+            inv_inertia,
+            axle,
+            steer_step: rate.per_tick(spec.steer_rate_hz),
+            lock: spec.lock_rad,
+            tightest_turn: spec.wheelbase_m * spec.grip_mps2 * OVERDRIVE,
+            grip_step: rate.per_tick(spec.grip_mps2) / 2,
+            max_gain: Scalar::ONE / (axle * inv_inertia * axle).max(Scalar::ONE) / 2,
+            balance: spec.balance,
+            accel_share: spec.accel_mps2 / spec.grip_mps2,
+            power_share: spec.power_w_per_kg / spec.grip_mps2,
+            brake_share: spec.brake_mps2 / spec.grip_mps2,
+            drag_step: rate.per_tick(spec.power_w_per_kg / spec.top_speed_mps),
+            top_speed: spec.top_speed_mps,
+            inv_top_speed: spec.top_speed_mps.recip(),
+            restitution: spec.restitution,
+            friction: spec.friction,
+        }
+    }
+
+    /// Walking pace for this car: thresholds scale with it, so that small cars behave as large ones do.
+    #[inline]
+    pub fn crawl(&self) -> Scalar {
+        Scalar::from_bits(self.top_speed.to_bits() >> 5)
+    }
+
+    #[inline]
+    pub fn material(&self) -> Material {
+        Material { restitution: self.restitution, friction: self.friction }
+    }
+
+    /// Sideways acceleration at the limit on asphalt.
+    pub fn grip_mps2(&self, rate: TickRate) -> Scalar {
+        self.grip_step * (2 * rate.hz() as i32)
+    }
+}

@@ -1,0 +1,101 @@
+//! What a driver does in one tick.
+
+use crate::math::Scalar;
+
+/// One tick of a driver's controls, as small integers. The default is hands and feet off.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Input {
+    steer: i8,
+    throttle: u8,
+    brake: u8,
+    buttons: u8,
+}
+
+const RESET: u8 = 1;
+const RETIRE: u8 = 2;
+
+impl Input {
+    /// Full lock to the left; its negative is full lock to the right.
+    pub const FULL_STEER: i8 = 127;
+    /// A pedal on the floor.
+    pub const FULL_PEDAL: u8 = 63;
+    /// Takes the car out of the race for good. Over the network only the referee can give this.
+    pub const RETIRE: Self = Self { steer: 0, throttle: 0, brake: 0, buttons: RETIRE };
+
+    /// The input with these values, each held to its range. The brake reverses a car at rest.
+    pub fn new(steer: i8, throttle: u8, brake: u8) -> Self {
+        Self {
+            steer: steer.max(-Self::FULL_STEER),
+            throttle: throttle.min(Self::FULL_PEDAL),
+            brake: brake.min(Self::FULL_PEDAL),
+            buttons: 0,
+        }
+    }
+
+    /// Quantises `steer` from -1 to 1 and pedals from 0 to 1. Other values are held to those
+    /// ranges, and what is not a number counts as zero.
+    pub fn from_axes(steer: f64, throttle: f64, brake: f64) -> Self {
+        let pedal = |axis: f64| (axis * f64::from(Self::FULL_PEDAL) + 0.5) as u8;
+        let half = if steer < 0.0 { -0.5 } else { 0.5 };
+        Self::new((steer * f64::from(Self::FULL_STEER) + half) as i8, pedal(throttle), pedal(brake))
+    }
+
+    /// The same input, asking or not asking to be put back at the last checkpoint.
+    #[must_use]
+    pub const fn with_reset(self, reset: bool) -> Self {
+        Self { buttons: self.buttons & !RESET | reset as u8, ..self }
+    }
+
+    /// Positive to the left.
+    pub const fn steer(self) -> i8 {
+        self.steer
+    }
+
+    /// From 0 to [`Self::FULL_PEDAL`].
+    pub const fn throttle(self) -> u8 {
+        self.throttle
+    }
+
+    /// From 0 to [`Self::FULL_PEDAL`].
+    pub const fn brake(self) -> u8 {
+        self.brake
+    }
+
+    /// Whether the driver asks for a reset.
+    pub const fn resets(self) -> bool {
+        self.buttons & RESET != 0
+    }
+
+    /// Whether this takes the car out of the race.
+    pub const fn retires(self) -> bool {
+        self.buttons & RETIRE != 0
+    }
+
+    /// Only what a player may ask for.
+    pub(crate) const fn without_retire(self) -> Self {
+        Self { buttons: self.buttons & !RETIRE, ..self }
+    }
+
+    pub(crate) fn from_scalars(steer: Scalar, throttle: Scalar, brake: Scalar) -> Self {
+        let quantise = |axis: Scalar, full: i32| {
+            (axis.within(Scalar::ONE) * Scalar::from_bits(full)).to_bits()
+        };
+        let pedal = |axis: Scalar| quantise(axis, Self::FULL_PEDAL.into()).max(0) as u8;
+        Self::new(quantise(steer, Self::FULL_STEER.into()) as i8, pedal(throttle), pedal(brake))
+    }
+
+    /// Steer, throttle, brake and buttons.
+    pub(crate) fn to_fields(self) -> [i32; 4] {
+        [self.steer.into(), self.throttle.into(), self.brake.into(), self.buttons.into()]
+    }
+
+    /// `None` if a field is out of range.
+    pub(crate) fn from_fields(fields: [i32; 4]) -> Option<Self> {
+        let [steer, throttle, brake, buttons] = fields;
+        let input = Self {
+            buttons: buttons as u8 & (RESET | RETIRE),
+            ..Self::new(steer as i8, throttle as u8, brake as u8)
+        };
+        (input.to_fields() == fields).then_some(input)
+    }
+}

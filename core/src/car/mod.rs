@@ -1,0 +1,17 @@
+//! A car: what it is ([`CarSpec`]), what its driver asks ([`Input`]) and how its tyres answer.
+
+mod chassis;
+mod input;
+mod spec;
+mod tick_rate;
+mod tyres;
+
+#[cfg(test)]
+mod tests;
+
+pub(crate) use chassis::Chassis;
+pub use input::Input;
+pub use spec::{CarClass, CarSpec};
+pub use tick_rate::TickRate;
+pub use tyres::Motion;
+pub(crate) use tyres::{Controls, Footing, SLIP_LOCK_RAD, drive, eased_wheel};

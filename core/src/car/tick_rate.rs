@@ -1,0 +1,66 @@
+//! The length of a tick.
+
+use serde::{Deserialize, Serialize};
+
+use crate::math::{Angle, Scalar, Vec2, shift_rounded};
+
+/// Ticks in a second.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum TickRate {
+    /// Half the work and fewer bytes, for slow hardware and links.
+    Hz30,
+    /// The usual rate.
+    #[default]
+    Hz60,
+}
+
+impl TickRate {
+    /// The rate with this many ticks in a second, if there is one.
+    pub const fn from_hz(hz: u32) -> Option<Self> {
+        match hz {
+            30 => Some(Self::Hz30),
+            60 => Some(Self::Hz60),
+            _ => None,
+        }
+    }
+
+    /// Ticks in a second.
+    pub const fn hz(self) -> u32 {
+        match self {
+            Self::Hz30 => 30,
+            Self::Hz60 => 60,
+        }
+    }
+
+    /// Whole ticks in `ms` milliseconds.
+    pub(crate) const fn ticks_in(self, ms: u32) -> u32 {
+        ms * self.hz() / 1000
+    }
+
+    /// What `per_second` comes to in a tick. The tick's length has 32 bits here, as 16 would be 0.02% off.
+    #[inline]
+    pub(crate) fn per_tick(self, per_second: Scalar) -> Scalar {
+        let seconds = match self {
+            Self::Hz30 => 143_165_577,
+            Self::Hz60 => 71_582_788,
+        };
+        Scalar::from_bits(shift_rounded(i64::from(per_second.to_bits()) * seconds, 32) as i32)
+    }
+
+    #[inline]
+    pub(crate) fn travel(self, vel: Vec2) -> Vec2 {
+        Vec2::new(self.per_tick(vel.x), self.per_tick(vel.y))
+    }
+
+    /// The turn made in a tick at `spin` radians a second.
+    #[inline]
+    pub(crate) fn turn(self, spin: Scalar) -> Angle {
+        // 2^32 / (2π hz)
+        let steps_per_radian = match self {
+            Self::Hz30 => 22_785_509,
+            Self::Hz60 => 11_392_755,
+        };
+        Angle::from_bits(shift_rounded(i64::from(spin.to_bits()) * steps_per_radian, 16) as u32)
+    }
+}

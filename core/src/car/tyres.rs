@@ -1,0 +1,182 @@
+//! The two-axle model: how steering and pedals become changes of velocity and spin.
+//!
+//! Each axle resists sliding sideways in proportion to its slip angle, up to its grip. Driving and
+//! braking use up part of that grip and move load between the axles. Everything is per unit of
+//! mass and per tick, so a "force" here is a change of velocity.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Chassis, Input, TickRate};
+use crate::collision::{MAX_SPEED_MPS, MAX_SPIN_RADPS};
+use crate::math::{Angle, Scalar, Vec2};
+
+/// One over the slip angle at which an axle gives its full grip. The stiffer rear keeps the car straight.
+const FRONT_STIFFNESS: i32 = 16;
+const REAR_STIFFNESS: i32 = 24;
+/// Lock allowed at any speed: what the front tyres' slip needs at the limit, less the rear's.
+pub(crate) const SLIP_LOCK_RAD: Scalar = Scalar::lit("0.05");
+/// The front wheels turn into a slide by this share of its angle, as caster makes real ones do.
+/// It is what lets a slide be caught with two keys.
+const CASTER: Scalar = Scalar::lit("0.7");
+/// Share of an axle's load that moves to the other when all the grip goes into speeding up or slowing.
+const LOAD_TRANSFER: Scalar = Scalar::lit("0.08");
+/// Sideways grip lost by the rear axle when driving, and by each axle when braking, for the
+/// square of the share of grip so used.
+const DRIVE_COST: Scalar = Scalar::lit("0.7");
+const BRAKE_COST: Scalar = Scalar::lit("0.3");
+/// Share of grip that slows a car with no throttle, and so brings it to rest.
+const ENGINE_BRAKE: Scalar = Scalar::lit("0.1");
+/// Top speed over top speed in reverse.
+const REVERSE_RATIO: i32 = 6;
+/// Below these, a car with no drive is at rest: rounding would otherwise leave it creeping.
+const REST_MPS: Scalar = Scalar::lit("0.002");
+const REST_RADPS: Scalar = Scalar::lit("0.002");
+
+/// Where a car is and how it moves.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Motion {
+    /// Its centre, in metres.
+    pub pos: Vec2,
+    /// Metres a second.
+    pub vel: Vec2,
+    /// The way it points.
+    pub heading: Angle,
+    /// Radians a second, anticlockwise.
+    pub spin: Scalar,
+}
+
+/// The controls as the car has them, each up to 1.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Controls {
+    pub wheel: Scalar,
+    pub throttle: Scalar,
+    pub brake: Scalar,
+    /// Whether the brake reverses the car once it has stopped.
+    pub may_reverse: bool,
+}
+
+impl Controls {
+    /// A car that is out of the race pulls up and stays there.
+    pub const PARKED: Self = Self {
+        wheel: Scalar::ZERO,
+        throttle: Scalar::ZERO,
+        brake: Scalar::ONE,
+        may_reverse: false,
+    };
+
+    #[inline]
+    pub fn new(wheel: Scalar, input: Input) -> Self {
+        // 65536 / 63
+        let pedal = |value: u8| Scalar::from_bits(i32::from(value) * 1040);
+        Self {
+            wheel,
+            throttle: pedal(input.throttle()),
+            brake: pedal(input.brake()),
+            may_reverse: true,
+        }
+    }
+}
+
+/// A surface's grip and drag.
+pub(crate) type Footing = (Scalar, Scalar);
+
+/// The steering wheel a tick later. It follows the input at a limited rate, twice that toward the centre.
+#[inline]
+pub(crate) fn eased_wheel(chassis: &Chassis, wheel: Scalar, input: Input) -> Scalar {
+    // 65536 / 127
+    let wanted = Scalar::from_bits(i32::from(input.steer()) * 516) - wheel;
+    let is_returning = wanted.wide_mul(wheel).0 < 0;
+    wheel + wanted.within(if is_returning { chassis.steer_step * 2 } else { chassis.steer_step })
+}
+
+impl Chassis {
+    /// The front wheels' angle at full lock. It shrinks with speed, so that full lock is always
+    /// just past the limit of grip.
+    #[inline]
+    pub fn lock_at(&self, inv_speed: Scalar) -> Scalar {
+        // Capping the first product keeps the second in range; the lock is the limit there anyway.
+        let turn = (self.tightest_turn * inv_speed).min(Scalar::from_int(256)) * inv_speed;
+        (turn + SLIP_LOCK_RAD).min(self.lock)
+    }
+}
+
+/// The shares of grip that the pedals ask for: to drive, forward or back, and to brake.
+#[inline]
+fn pedal_shares(
+    chassis: &Chassis,
+    controls: &Controls,
+    speed: Scalar,
+    inv_speed: Scalar,
+) -> (Scalar, Scalar) {
+    if controls.may_reverse && controls.brake > controls.throttle && speed < chassis.crawl() / 16 {
+        let can_gain = speed * -REVERSE_RATIO < chassis.top_speed;
+        let share = if can_gain {
+            (controls.throttle - controls.brake) * chassis.accel_share
+        } else {
+            Scalar::ZERO
+        };
+        return (share, Scalar::ZERO);
+    }
+    let engine = (chassis.power_share * inv_speed).min(chassis.accel_share);
+    let idle = if controls.throttle == Scalar::ZERO { ENGINE_BRAKE } else { Scalar::ZERO };
+    (controls.throttle * engine, (controls.brake * chassis.brake_share).max(idle))
+}
+
+/// Changes `motion`'s velocity and spin by one tick of tyre forces and drag.
+#[inline]
+pub(crate) fn drive(
+    motion: &mut Motion,
+    chassis: &Chassis,
+    controls: &Controls,
+    footing: Footing,
+    rate: TickRate,
+) {
+    let (surface_grip, surface_drag) = footing;
+    let forward = motion.heading.direction();
+    let local = motion.vel.to_frame(forward);
+    let inv_speed = local.x.abs().max(chassis.crawl()).recip();
+    let grip = chassis.grip_step * surface_grip;
+
+    let (drive_share, brake_share) = pedal_shares(chassis, controls, local.x, inv_speed);
+    let push = drive_share * grip * 2;
+    let of_top_speed = local.x * chassis.inv_top_speed;
+    let resistance = (brake_share.wide_mul(grip * 2)
+        + (of_top_speed * of_top_speed).wide_mul(chassis.drag_step))
+    .round();
+    // Brakes and drag can stop a car but never send it back.
+    let along = push - (local.x + push).within(resistance);
+
+    let transfer = (drive_share - brake_share) * LOAD_TRANSFER;
+    let braking = brake_share * brake_share * BRAKE_COST;
+    let driving = drive_share * drive_share * DRIVE_COST;
+    let front_limit = grip * (Scalar::ONE - transfer - braking);
+    let rear_limit = grip * (chassis.balance + transfer - braking - driving).max(Scalar::ZERO);
+
+    let swing = motion.spin * chassis.axle;
+    let rear_slip = local.y - swing;
+    let mut angle = controls.wheel * chassis.lock_at(inv_speed);
+    if !local.x.is_negative() {
+        angle = (angle + rear_slip * inv_speed * CASTER).within(chassis.lock);
+    }
+    // The first terms of cosine and sine. Their error only scales the force a little, never turns it.
+    let front_axis = Vec2::new(Scalar::ONE - angle * angle / 2, angle);
+    let front_slip = front_axis.cross(Vec2::new(local.x, local.y + swing));
+
+    let sideways = |slip: Scalar, stiffness: i32, limit: Scalar| {
+        let gain = ((grip * stiffness) * inv_speed).min(chassis.max_gain);
+        -(slip * gain).within(limit)
+    };
+    let front = front_axis.left() * sideways(front_slip, FRONT_STIFFNESS, front_limit);
+    let rear = sideways(rear_slip, REAR_STIFFNESS, rear_limit);
+
+    let mut vel = motion.vel + Vec2::new(along + front.x, front.y + rear).out_of_frame(forward);
+    if surface_drag != Scalar::ZERO {
+        vel -= vel * rate.per_tick(surface_drag);
+    }
+    motion.vel = vel.within(MAX_SPEED_MPS);
+    motion.spin = (motion.spin + (front.y - rear) * (chassis.axle * chassis.inv_inertia))
+        .within(MAX_SPIN_RADPS);
+    if push == Scalar::ZERO && motion.vel.max_abs() < REST_MPS && motion.spin.abs() < REST_RADPS {
+        (motion.vel, motion.spin) = (Vec2::ZERO, Scalar::ZERO);
+    }
+}

@@ -1,0 +1,29 @@
+//! Box against circle.
+
+use super::{Contact, Obb};
+use crate::math::{Scalar, Vec2};
+
+pub(crate) fn box_circle(body: &Obb, centre: Vec2, radius: Scalar) -> Option<Contact> {
+    let offset = (centre - body.centre).to_frame(body.axis);
+    let nearest = Vec2::new(offset.x.within(body.half.x), offset.y.within(body.half.y));
+    let gap = offset - nearest;
+    if gap.wide_dot(gap) >= radius.wide_mul(radius) {
+        return None;
+    }
+    let (toward_circle, depth) = if gap.x != Scalar::ZERO && gap.y != Scalar::ZERO {
+        (gap.normalized(), radius - gap.length())
+    } else {
+        // Beside a face, or inside the box: the way out is through the nearest face.
+        let inside = body.half - offset.abs();
+        if inside.x < inside.y {
+            (Vec2::new(Scalar::ONE.signed_by(offset.x), Scalar::ZERO), radius + inside.x)
+        } else {
+            (Vec2::new(Scalar::ZERO, Scalar::ONE.signed_by(offset.y)), radius + inside.y)
+        }
+    };
+    Some(Contact {
+        normal: -toward_circle.out_of_frame(body.axis),
+        point: body.centre + nearest.out_of_frame(body.axis),
+        depth,
+    })
+}

@@ -1,0 +1,87 @@
+//! Box against one segment of a chain of walls.
+//!
+//! Treated alone, a segment has two ends for a car's nose to catch on. So each knows how sharply
+//! the chain turns away at its ends, and an end pushes only in directions that the real corner
+//! there could.
+
+use super::clip::press_on_face;
+use super::shapes::extent;
+use super::{Contact, Obb, SLOP_M};
+use crate::math::{Scalar, Vec2, Wide};
+
+/// Cosine of 45°. A box that meets a face at more than this to its normal, round an outside
+/// corner, is touching the neighbouring segment.
+const GLANCING: Scalar = Scalar::lit("0.7071");
+
+/// A one-sided wall. Cars are on its left, looking along `direction`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Segment {
+    pub centre: Vec2,
+    pub direction: Vec2,
+    pub half_length: Scalar,
+    /// Cosine of the outside corner at its start and at its end; 1 where there is none.
+    pub corners: [Scalar; 2],
+}
+
+impl Segment {
+    /// Whether `point` is within `distance` of the wall's line, on either side.
+    #[inline]
+    pub fn is_within(&self, point: Vec2, distance: Scalar) -> bool {
+        self.direction.wide_cross(point - self.centre).0.abs() < Wide::from(distance).0
+    }
+
+    /// Whether a point that moves from `from` to `to` passes from the front of the wall to its back.
+    pub fn is_crossed(&self, from: Vec2, to: Vec2) -> bool {
+        let to = (to - self.centre).to_frame(self.direction);
+        let from = (from - self.centre).to_frame(self.direction);
+        if from.y.is_negative() || !to.y.is_negative() {
+            return false;
+        }
+        let along = from.x + (to.x - from.x).scaled(from.y, from.y - to.y);
+        along.abs() <= self.half_length + SLOP_M
+    }
+}
+
+pub(crate) fn box_wall(body: &Obb, wall: &Segment) -> Option<Contact> {
+    let centre = (body.centre - wall.centre).to_frame(wall.direction);
+    if centre.y.is_negative() {
+        return None;
+    }
+    let seen = Obb { centre, axis: body.axis.to_frame(wall.direction), half: body.half };
+    let reach = seen.extent();
+    if centre.y >= reach.y || centre.x.abs() >= wall.half_length + reach.x {
+        return None;
+    }
+    let face = press_on_face(&seen, wall.half_length)?;
+
+    if centre.x.abs() + reach.x > wall.half_length {
+        // The box overhangs an end, so its own axes may separate the two or give a shorter way out.
+        let offset = centre.to_frame(seen.axis);
+        let overlap =
+            body.half + extent(Vec2::new(wall.half_length, Scalar::ZERO), seen.axis) - offset.abs();
+        let (axis, side, depth) = if overlap.x < overlap.y {
+            (seen.axis, offset.x, overlap.x)
+        } else {
+            (seen.axis.left(), offset.y, overlap.y)
+        };
+        if depth <= Scalar::ZERO {
+            return None;
+        }
+        let normal = if side.is_negative() { -axis } else { axis };
+        let corner = wall.corners[usize::from(!normal.x.is_negative())];
+        if depth < face.depth && corner < Scalar::ONE {
+            if normal.y >= corner {
+                let point = wall.centre + wall.direction * wall.half_length.signed_by(normal.x);
+                return Some(Contact { normal: normal.out_of_frame(wall.direction), point, depth });
+            }
+            if normal.y < GLANCING {
+                return None;
+            }
+        }
+    }
+    Some(Contact {
+        normal: wall.direction.left(),
+        point: wall.centre + wall.direction * face.along,
+        depth: face.depth,
+    })
+}

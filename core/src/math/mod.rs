@@ -1,0 +1,18 @@
+//! Integer arithmetic that gives the same bits everywhere and favours no direction.
+
+mod angle;
+mod hash;
+mod random;
+mod scalar;
+mod vec2;
+
+#[cfg(test)]
+mod tests;
+
+pub use angle::Angle;
+pub(crate) use hash::Hasher;
+pub use hash::{Checksum, hash_bytes};
+pub(crate) use random::Random;
+pub use scalar::Scalar;
+pub(crate) use scalar::{Wide, shift_rounded};
+pub use vec2::Vec2;

@@ -1,0 +1,288 @@
+//! The simulation's number, Q16.16, and its exact 64-bit product.
+
+use core::fmt;
+use core::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
+
+use fixed::types::I16F16;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// `value / 2^bits`, to the nearest integer, halves away from zero. A plain shift would floor,
+/// and every car would drift to the south-west.
+#[inline]
+pub(crate) const fn shift_rounded(value: i64, bits: u32) -> i64 {
+    (value + (1 << (bits - 1)) + (value >> 63)) >> bits
+}
+
+/// A Q16.16 number: steps of 1/65,536 from -32,768 to just under 32,768.
+///
+/// Products round to nearest and quotients toward zero, so negating an operand negates the result
+/// exactly. As with integers, overflow and division by zero are the caller's to avoid.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Scalar(I16F16);
+
+impl Scalar {
+    /// 0.
+    pub const ZERO: Self = Self::from_bits(0);
+    /// 1.
+    pub const ONE: Self = Self::from_int(1);
+    pub(crate) const MAX: Self = Self::from_bits(i32::MAX);
+
+    /// The number `bits / 65536`.
+    #[inline]
+    pub const fn from_bits(bits: i32) -> Self {
+        Self(I16F16::from_bits(bits))
+    }
+
+    /// This number times 65,536.
+    #[inline]
+    pub const fn to_bits(self) -> i32 {
+        self.0.to_bits()
+    }
+
+    /// A whole number.
+    #[inline]
+    pub const fn from_int(value: i16) -> Self {
+        Self::from_bits((value as i32) << 16)
+    }
+
+    /// A decimal constant. Only for `const` items, where a bad literal stops the build.
+    pub(crate) const fn lit(decimal: &str) -> Self {
+        Self(I16F16::lit(decimal))
+    }
+
+    /// The nearest number, for use outside the simulation; `None` if out of range or not a number.
+    pub fn from_f64(value: f64) -> Option<Self> {
+        I16F16::checked_from_num(value).map(Self)
+    }
+
+    /// The exact value, for drawing and reports.
+    pub fn to_f64(self) -> f64 {
+        f64::from(self.to_bits()) / 65536.0
+    }
+
+    /// The size of this number.
+    #[inline]
+    pub const fn abs(self) -> Self {
+        Self::from_bits(self.to_bits().abs())
+    }
+
+    #[inline]
+    pub(crate) const fn is_negative(self) -> bool {
+        self.to_bits() < 0
+    }
+
+    /// Negated if `sign` is negative.
+    #[inline]
+    pub(crate) fn signed_by(self, sign: Self) -> Self {
+        if sign.is_negative() { -self } else { self }
+    }
+
+    /// Held within `-limit..=limit`; `limit` is not negative.
+    #[inline]
+    pub(crate) fn within(self, limit: Self) -> Self {
+        self.min(limit).max(-limit)
+    }
+
+    /// The exact product.
+    #[inline]
+    pub(crate) const fn wide_mul(self, other: Self) -> Wide {
+        Wide(self.to_bits() as i64 * other.to_bits() as i64)
+    }
+
+    /// `self * numerator / denominator` with one rounding, toward zero, and saturating.
+    #[inline]
+    pub(crate) fn scaled(self, numerator: Self, denominator: Self) -> Self {
+        self.wide_mul(numerator).over(denominator)
+    }
+
+    /// `1 / self` for `self` of at least 1/16,384, by a 32-bit division: a Cortex-M4 has those in hardware.
+    #[inline]
+    pub(crate) const fn recip(self) -> Self {
+        Self::from_bits((u32::MAX / self.to_bits() as u32) as i32)
+    }
+
+    #[inline]
+    fn narrow(bits: i64) -> Self {
+        debug_assert!(i32::try_from(bits).is_ok(), "Q16.16 overflow");
+        Self::from_bits(bits as i32)
+    }
+
+    #[inline]
+    fn saturate(bits: i64) -> Self {
+        Self::from_bits(bits.clamp(-i64::from(i32::MAX), i64::from(i32::MAX)) as i32)
+    }
+}
+
+/// An exact product of two [`Scalar`]s, or a sum of a few: Q32.32.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Wide(pub i64);
+
+impl Wide {
+    pub const ZERO: Self = Self(0);
+
+    /// The nearest [`Scalar`], which must exist.
+    #[inline]
+    pub fn round(self) -> Scalar {
+        Scalar::narrow(shift_rounded(self.0, 16))
+    }
+
+    /// The nearest [`Scalar`], for distances across the whole map, which may not fit.
+    #[inline]
+    pub fn saturate(self) -> Scalar {
+        Scalar::saturate(shift_rounded(self.0, 16))
+    }
+
+    /// The quotient, toward zero and saturating.
+    #[inline]
+    pub fn over(self, denominator: Scalar) -> Scalar {
+        Scalar::saturate(self.0 / i64::from(denominator.to_bits()))
+    }
+
+    /// The square root, rounded down and saturating; zero for a negative number.
+    pub fn sqrt(self) -> Scalar {
+        if self.0 <= 0 {
+            return Scalar::ZERO;
+        }
+        // Newton's method falls steadily onto the floor of the root from any start above it.
+        let square = self.0 as u64;
+        let mut root = 1u64 << (64 - square.leading_zeros()).div_ceil(2);
+        loop {
+            let next = (root + square / root) / 2;
+            if next >= root {
+                return Scalar::saturate(root as i64);
+            }
+            root = next;
+        }
+    }
+}
+
+impl From<Scalar> for Wide {
+    #[inline]
+    fn from(value: Scalar) -> Self {
+        Self(i64::from(value.to_bits()) << 16)
+    }
+}
+
+impl Add for Wide {
+    type Output = Self;
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
+impl Sub for Wide {
+    type Output = Self;
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+}
+
+impl Ord for Scalar {
+    #[inline]
+    fn cmp(&self, other: &Self) -> core::cmp::Ordering {
+        self.to_bits().cmp(&other.to_bits())
+    }
+}
+
+impl PartialOrd for Scalar {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<core::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Add for Scalar {
+    type Output = Self;
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self::from_bits(self.to_bits() + other.to_bits())
+    }
+}
+
+impl Sub for Scalar {
+    type Output = Self;
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self::from_bits(self.to_bits() - other.to_bits())
+    }
+}
+
+impl AddAssign for Scalar {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Scalar {
+    #[inline]
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+impl Neg for Scalar {
+    type Output = Self;
+    #[inline]
+    fn neg(self) -> Self {
+        Self::from_bits(-self.to_bits())
+    }
+}
+
+impl Mul for Scalar {
+    type Output = Self;
+    #[inline]
+    fn mul(self, other: Self) -> Self {
+        self.wide_mul(other).round()
+    }
+}
+
+impl Mul<i32> for Scalar {
+    type Output = Self;
+    #[inline]
+    fn mul(self, times: i32) -> Self {
+        Self::from_bits(self.to_bits() * times)
+    }
+}
+
+impl Div for Scalar {
+    type Output = Self;
+    #[inline]
+    fn div(self, other: Self) -> Self {
+        Wide::from(self).over(other)
+    }
+}
+
+impl Div<i32> for Scalar {
+    type Output = Self;
+    #[inline]
+    fn div(self, parts: i32) -> Self {
+        Self::from_bits(self.to_bits() / parts)
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.0, f)
+    }
+}
+
+impl fmt::Debug for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Scalar {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_bits().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Scalar {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        i32::deserialize(deserializer).map(Self::from_bits)
+    }
+}

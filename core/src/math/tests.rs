@@ -1,0 +1,120 @@
+//! The arithmetic against f64. Bounds are in steps of 2^-16 and stand in `docs/physics.md`.
+
+use super::*;
+
+const STEP: f64 = 1.0 / 65536.0;
+
+/// Numbers of every size below `2^bits` steps.
+fn any_scalar(random: &mut Random, bits: u32) -> Scalar {
+    Scalar::from_bits(random.next() as i32 >> (31 - bits + random.below(bits)))
+}
+
+#[test]
+fn a_product_is_within_half_a_step_and_has_no_favourite_sign() {
+    let mut random = Random::new(1);
+    for _ in 0..200_000 {
+        let (a, b) = (any_scalar(&mut random, 23), any_scalar(&mut random, 23));
+        assert!(((a * b).to_f64() - a.to_f64() * b.to_f64()).abs() <= STEP / 2.0, "{a} * {b}");
+        assert_eq!(-a * b, -(a * b));
+    }
+    let half = Scalar::from_bits(1 << 15);
+    assert_eq!((half * Scalar::from_bits(1)).to_bits(), 1);
+    assert_eq!((half * Scalar::from_bits(-1)).to_bits(), -1);
+}
+
+#[test]
+fn a_quotient_is_within_a_step_or_saturates() {
+    let mut random = Random::new(2);
+    for _ in 0..200_000 {
+        let (a, b) = (any_scalar(&mut random, 30), any_scalar(&mut random, 30));
+        if b != Scalar::ZERO {
+            let exact = (a.to_f64() / b.to_f64()).clamp(STEP - 32768.0, 32768.0 - STEP);
+            assert!(((a / b).to_f64() - exact).abs() < STEP, "{a} / {b}");
+            assert_eq!(-a / b, -(a / b));
+        }
+    }
+}
+
+#[test]
+fn a_reciprocal_is_within_a_step() {
+    let mut random = Random::new(3);
+    for _ in 0..100_000 {
+        let a = any_scalar(&mut random, 30).abs().max(Scalar::from_bits(4));
+        assert!((a.recip().to_f64() - 1.0 / a.to_f64()).abs() <= STEP, "1 / {a}");
+    }
+}
+
+#[test]
+fn a_square_root_is_the_exact_floor() {
+    let mut random = Random::new(4);
+    for _ in 0..100_000 {
+        let root = i64::from(any_scalar(&mut random, 30).abs().to_bits()) + 1;
+        for (square, floor) in
+            [(root * root - 1, root - 1), (root * root, root), (root * root + root, root)]
+        {
+            assert_eq!(i64::from(Wide(square).sqrt().to_bits()), floor);
+        }
+    }
+    assert_eq!(Wide(-1).sqrt(), Scalar::ZERO);
+    assert_eq!(Wide(i64::MAX).sqrt(), Scalar::MAX);
+}
+
+#[test]
+fn sine_and_cosine_are_within_a_step_and_mirror_exactly() {
+    let mut random = Random::new(5);
+    let edges = (0..1024u32).flat_map(|i| [(i << 22).wrapping_sub(1), i << 22, (i << 22) + 1]);
+    for bits in edges.chain((0..300_000).map(|_| random.next())) {
+        let angle = Angle::from_bits(bits);
+        let (unit, (sin, cos)) = (angle.direction(), angle.to_radians().sin_cos());
+        assert!(
+            (unit.x.to_f64() - cos).abs() < STEP && (unit.y.to_f64() - sin).abs() < STEP,
+            "{bits}"
+        );
+        assert_eq!((-angle).direction(), Vec2::new(unit.x, -unit.y));
+    }
+    assert_eq!(Angle::from_bits(0).direction(), Vec2::X);
+    assert_eq!(Angle::from_bits(1 << 30).direction(), Vec2::X.left());
+}
+
+#[test]
+fn lengths_directions_and_angles_hold_at_every_size() {
+    let mut random = Random::new(6);
+    for _ in 0..30_000 {
+        let v = Vec2::new(any_scalar(&mut random, 30), any_scalar(&mut random, 30));
+        if v == Vec2::ZERO {
+            continue;
+        }
+        let [x, y] = v.to_f64();
+        let length = x.hypot(y);
+        assert!((v.length().to_f64() - length).abs() < STEP, "{v:?}");
+        assert!((length - STEP..=length * 1.12).contains(&v.length_bound().to_f64()), "{v:?}");
+        let [ux, uy] = v.normalized().to_f64();
+        assert!(
+            (ux - x / length).abs() < 1.01 * STEP && (uy - y / length).abs() < 1.01 * STEP,
+            "{v:?}"
+        );
+        let error = (Angle::of(v) - Angle::from_radians(y.atan2(x))).to_radians();
+        assert!(error.abs() < core::f64::consts::TAU / 131_072.0, "{v:?}: {error}");
+    }
+}
+
+#[test]
+fn any_changed_bit_or_length_changes_a_hash() {
+    let bytes = [7u8; 37];
+    for bit in 0..bytes.len() * 8 {
+        let mut changed = bytes;
+        changed[bit / 8] ^= 1 << (bit % 8);
+        assert_ne!(hash_bytes(&changed), hash_bytes(&bytes));
+    }
+    assert_ne!(hash_bytes(&[0; 3]), hash_bytes(&[0; 4]));
+}
+
+#[test]
+fn random_numbers_fill_their_range_evenly() {
+    let mut random = Random::new(0);
+    let mut counts = [0u32; 8];
+    for _ in 0..80_000 {
+        counts[random.below(8) as usize] += 1;
+    }
+    assert!(counts.iter().all(|count| (9_600..10_400).contains(count)), "{counts:?}");
+}

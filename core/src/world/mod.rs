@@ -1,0 +1,162 @@
+//! The world, and [`step`]: the only way that time passes.
+
+mod contacts;
+mod events;
+mod keyframe;
+mod placement;
+mod progress;
+mod race_car;
+mod seat;
+mod setup;
+mod standings;
+mod step;
+mod time;
+
+#[cfg(test)]
+mod tests;
+
+pub use events::{Event, Events, Hit};
+pub use keyframe::{KeyframeError, MAX_KEYFRAME_BYTES};
+pub use race_car::{Car, CarStatus};
+pub use seat::{Inputs, MAX_CARS, Seat};
+pub use setup::{RaceSetup, SetupError};
+pub use standings::Standing;
+pub use step::step;
+pub use time::{RaceTime, Tick};
+
+use crate::car::{Chassis, Motion, TickRate};
+use crate::collision::{MAX_SPEED_MPS, MAX_SPIN_RADPS, Obb};
+use crate::math::{Random, Vec2};
+use crate::track::{MAX_COORDINATE_M, Storey, Track};
+
+/// The version of the simulation. Worlds agree only between programs with the same one.
+pub const SIMULATION_VERSION: u16 = 1;
+
+/// Different [`CarSpec`](crate::CarSpec)s in one race; more would not fit the world in 1 KiB.
+const MAX_SPECS: usize = 4;
+
+/// What stays the same through a race.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Rules {
+    rate: TickRate,
+    laps: u8,
+    cars: u8,
+    last_tick: Tick,
+    chassis_of: [u8; MAX_CARS],
+    chassis: [Chassis; MAX_SPECS],
+}
+
+impl Rules {
+    #[inline]
+    fn chassis(&self, seat: usize) -> &Chassis {
+        &self.chassis[usize::from(self.chassis_of[seat]) % MAX_SPECS]
+    }
+}
+
+/// Everything that affects the next step, in under 1 KiB. A snapshot is a copy.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct World {
+    rules: Rules,
+    tick: Tick,
+    /// When the race ends for those still running; set when the winner finishes.
+    closing_tick: Option<Tick>,
+    random: Random,
+    cars: [Car; MAX_CARS],
+}
+
+const _: () = assert!(size_of::<World>() < 1024);
+
+impl World {
+    /// The cars on the grid at tick 0, the moment of the green light. The seed draws their order.
+    pub fn new(track: &Track<'_>, setup: &RaceSetup) -> Result<Self, SetupError> {
+        let mut world = Self {
+            rules: setup.rules(track)?,
+            tick: Tick::START,
+            closing_tick: None,
+            random: Random::new(setup.seed),
+            cars: [Car::default(); MAX_CARS],
+        };
+        placement::fill_grid(&mut world, track)?;
+        Ok(world)
+    }
+
+    /// The number of steps taken.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// Ticks in a second.
+    pub fn tick_rate(&self) -> TickRate {
+        self.rules.rate
+    }
+
+    /// Laps in the race.
+    pub fn laps(&self) -> u8 {
+        self.rules.laps
+    }
+
+    /// The seats in the race.
+    pub fn seats(&self) -> impl ExactSizeIterator<Item = Seat> + Clone + use<> {
+        Seat::first(self.rules.cars)
+    }
+
+    /// The cars, in the order of their seats.
+    #[inline]
+    pub fn cars(&self) -> &[Car] {
+        &self.cars[..usize::from(self.rules.cars).min(MAX_CARS)]
+    }
+
+    /// The car in `seat`, if the race has one.
+    pub fn car(&self, seat: Seat) -> Option<&Car> {
+        self.cars().get(seat.index())
+    }
+
+    /// Length and width of the car in `seat`.
+    pub fn car_size_m(&self, seat: Seat) -> Vec2 {
+        let half = self.chassis(seat).half;
+        half + half
+    }
+
+    /// Whether the car in `seat` is on or under a bridge.
+    pub fn storey(&self, track: &Track<'_>, seat: Seat) -> Storey {
+        track.level_at(self.cars[seat.index()].section.into()).into()
+    }
+
+    /// Whether the results are final: no car is still racing, or time is up. Further steps only
+    /// bring the cars to rest.
+    pub fn is_over(&self) -> bool {
+        self.tick >= self.rules.last_tick
+            || self.closing_tick.is_some_and(|closing| self.tick >= closing)
+            || self.cars().iter().all(|car| car.status != CarStatus::Racing)
+    }
+
+    /// Puts a car anywhere, to set up a scene; its checkpoints stay as they were. Values are held
+    /// to the simulation's ranges. A networked race never does this.
+    pub fn place(&mut self, track: &Track<'_>, seat: Seat, motion: Motion) {
+        let car = &mut self.cars[seat.index()];
+        car.motion = in_range(motion);
+        car.section = track.nearest_section(car.motion.pos) as u16;
+    }
+
+    pub(crate) fn chassis(&self, seat: Seat) -> &Chassis {
+        self.rules.chassis(seat.index())
+    }
+
+    fn outline(&self, seat: usize) -> Obb {
+        let motion = &self.cars[seat].motion;
+        Obb {
+            centre: motion.pos,
+            axis: motion.heading.direction(),
+            half: self.rules.chassis(seat).half,
+        }
+    }
+}
+
+fn in_range(motion: Motion) -> Motion {
+    Motion {
+        pos: motion.pos.within(MAX_COORDINATE_M),
+        vel: motion.vel.within(MAX_SPEED_MPS),
+        heading: motion.heading,
+        spin: motion.spin.within(MAX_SPIN_RADPS),
+    }
+}
