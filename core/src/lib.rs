@@ -1,11 +1,50 @@
-//! Deterministic racing.
+//! Top-down racing for up to eight cars that gives the same bits on a microcontroller, a desktop, a
+//! server and a browser. There is no heap, no clock, no I/O and no float in any result.
+//!
+//! The layers, each using only those before it:
+//!
+//! | layer | what it has |
+//! |---|---|
+//! | `math` | [`Scalar`] (Q16.16), [`Vec2`], [`Angle`], [`Checksum`] |
+//! | `collision` | boxes, circles and walls; impulses |
+//! | [`track`] | [`TrackData`] checks a compiled track, and [`Track`] reads it in place |
+//! | `car` | [`CarSpec`], [`Input`] and the tyre model |
+//! | `world` | [`World`], [`step`], [`Event`] and the rules of a race |
+//! | `bot` | [`Bot`], which drives through ordinary inputs |
+//! | `wire` | the bytes between referee and client |
+//! | [`net`] | [`Referee`](net::Referee), the predicting [`Client`](net::Client), and a [bad network](net::bad_network) to test them on |
+//!
+//! A race with no network:
+//!
+//! ```
+//! use minirace_core::{Bot, CarClass, DriverStyle, Inputs, RaceSetup, TrackData, World, step};
+//!
+//! # let compiled = minirace_tracks::built_in("oval")?;
+//! # let bytes = compiled.track().bytes();
+//! // `bytes` is the output of `minirace track compile`.
+//! let data = TrackData::new(bytes)?;
+//! let track = data.track();
+//! let mut setup = RaceSetup::new(1);
+//! let seat = setup.add_car(CarClass::Gt.spec())?;
+//! let mut world = World::new(&track, &setup)?;
+//! let mut bot = Bot::new(seat, DriverStyle::Analog, 0);
+//! while !world.is_over() {
+//!     let mut inputs = Inputs::default();
+//!     inputs[seat] = bot.drive(&world, &track);
+//!     step(&mut world, &track, &inputs);
+//! }
+//! assert!(world.cars()[0].finish_time().is_some());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![cfg_attr(not(test), no_std)]
 
 mod bot;
 mod car;
 mod collision;
 mod math;
+pub mod net;
 pub mod track;
+mod wire;
 mod world;
 
 pub use bot::{Bot, DriverStyle};
@@ -13,6 +52,6 @@ pub use car::{CarClass, CarSpec, Input, Motion, TickRate};
 pub use math::{Angle, Checksum, Scalar, Vec2, hash_bytes};
 pub use track::{Track, TrackData};
 pub use world::{
-    Car, CarStatus, Event, Events, Hit, Inputs, KeyframeError, MAX_CARS, MAX_KEYFRAME_BYTES,
-    RaceSetup, RaceTime, SIMULATION_VERSION, Seat, SetupError, Standing, Tick, World, step,
+    Car, CarStatus, Event, Events, Hit, Inputs, KeyframeError, MAX_CARS, MAX_KEYFRAME_BYTES, RaceSetup, RaceTime,
+    SIMULATION_VERSION, Seat, SetupError, Standing, Tick, World, step,
 };

@@ -14,4 +14,4 @@ pub use input::Input;
 pub use spec::{CarClass, CarSpec};
 pub use tick_rate::TickRate;
 pub use tyres::Motion;
-pub(crate) use tyres::{Controls, Footing, SLIP_LOCK_RAD, drive, eased_wheel};
+pub(crate) use tyres::{Controls, SLIP_LOCK_RAD, drive, eased_wheel};

@@ -78,7 +78,7 @@ impl Controls {
 }
 
 /// A surface's grip and drag.
-pub(crate) type Footing = (Scalar, Scalar);
+type Footing = (Scalar, Scalar);
 
 /// The steering wheel a tick later. It follows the input at a limited rate, twice that toward the centre.
 #[inline]

@@ -25,7 +25,6 @@ impl Scalar {
     pub const ZERO: Self = Self::from_bits(0);
     /// 1.
     pub const ONE: Self = Self::from_int(1);
-    pub(crate) const MAX: Self = Self::from_bits(i32::MAX);
 
     /// The number `bits / 65536`.
     #[inline]
@@ -118,18 +117,10 @@ impl Scalar {
 pub(crate) struct Wide(pub i64);
 
 impl Wide {
-    pub const ZERO: Self = Self(0);
-
     /// The nearest [`Scalar`], which must exist.
     #[inline]
     pub fn round(self) -> Scalar {
         Scalar::narrow(shift_rounded(self.0, 16))
-    }
-
-    /// The nearest [`Scalar`], for distances across the whole map, which may not fit.
-    #[inline]
-    pub fn saturate(self) -> Scalar {
-        Scalar::saturate(shift_rounded(self.0, 16))
     }
 
     /// The quotient, toward zero and saturating.

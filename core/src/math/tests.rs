@@ -56,7 +56,7 @@ fn a_square_root_is_the_exact_floor() {
         }
     }
     assert_eq!(Wide(-1).sqrt(), Scalar::ZERO);
-    assert_eq!(Wide(i64::MAX).sqrt(), Scalar::MAX);
+    assert_eq!(Wide(i64::MAX).sqrt(), Scalar::from_bits(i32::MAX));
 }
 
 #[test]

@@ -46,11 +46,6 @@ pub(crate) struct Leaf<'a>(&'a [[u8; 2]]);
 
 impl Leaf<'_> {
     #[inline]
-    pub fn is_empty(self) -> bool {
-        self.0.is_empty()
-    }
-
-    #[inline]
     pub fn items(self, track: &Track<'_>) -> impl Iterator<Item = Item> {
         self.0.iter().map(|&id| track.item(u16::from_le_bytes(id).into()))
     }

@@ -1,12 +1,15 @@
 //! Everything needed to draw a track.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Figure, Gate, Level, Section, Track, records};
 use crate::math::{Angle, Scalar, Vec2};
 
 /// Where something stands with respect to a bridge.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Storey {
     /// Away from any bridge.
+    #[default]
     Ground,
     /// On the road that passes under one.
     Under,

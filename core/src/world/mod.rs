@@ -26,7 +26,7 @@ pub use time::{RaceTime, Tick};
 
 use crate::car::{Chassis, Motion, TickRate};
 use crate::collision::{MAX_SPEED_MPS, MAX_SPIN_RADPS, Obb};
-use crate::math::{Random, Vec2};
+use crate::math::{Random, Scalar, Vec2};
 use crate::track::{MAX_COORDINATE_M, Storey, Track};
 
 /// The version of the simulation. Worlds agree only between programs with the same one.
@@ -136,6 +136,11 @@ impl World {
         let car = &mut self.cars[seat.index()];
         car.motion = in_range(motion);
         car.section = track.nearest_section(car.motion.pos) as u16;
+    }
+
+    /// Moves a car east, as no step would.
+    pub(crate) fn nudge(&mut self, seat: Seat, by: Scalar) {
+        self.cars[seat.index()].motion.pos.x += by;
     }
 
     pub(crate) fn chassis(&self, seat: Seat) -> &Chassis {

@@ -1,0 +1,115 @@
+//! When a player's ticks fall: just early enough for its inputs to reach the referee in time.
+//!
+//! The schedule is its origin, the moment of tick 0. Each report of slack says how late the origin
+//! could have been for that input to just make it. That does not depend on how the origin has moved
+//! since, so the loop cannot oscillate however long reports take.
+
+use super::clock_sync::ClockSync;
+use super::sliding_min::SlidingMin;
+use crate::car::TickRate;
+use crate::net::Instant;
+use crate::net::limits::MS;
+use crate::wire::Slack;
+use crate::world::Tick;
+
+/// Kept in hand beyond the closest call of the last few seconds.
+const MARGIN_US: i64 = 16 * MS;
+/// Allowed for loss until the referee's reports say what is needed.
+const FIRST_GUESS_US: i64 = 34 * MS;
+/// The most lead beyond the one-way time. An outage is not a reason to run seconds ahead.
+const MAX_EXTRA_LEAD_US: i64 = 250 * MS;
+/// Running further behind than this is a stall, and the ticks in between are skipped.
+const STALL_US: i64 = 250 * MS;
+/// The origin moves by at most this part of each tick, which changes the pace by up to 10%.
+const SLEW: i64 = 11;
+/// An origin further out than this is not slewed: one of the two clocks has stalled.
+const LOST_US: i64 = 600 * MS;
+/// Ticks for which the origin is remembered, to interpret reports.
+const REMEMBERED: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct Pace {
+    rate: TickRate,
+    /// The green light on the referee's clock.
+    green_us: u64,
+    /// The first origin, from which `safe` counts.
+    base: Instant,
+    origin: Instant,
+    /// The last tick that has fallen.
+    tick: Tick,
+    /// Reports up to this tick tell of a stall, not of the network.
+    stalled_until: Tick,
+    origins: [u32; REMEMBERED],
+    /// The latest origins that would have done.
+    safe: SlidingMin,
+}
+
+impl Pace {
+    pub fn new(now: Instant, rate: TickRate, green_us: u64, sync: &ClockSync) -> Self {
+        let extra_us = (sync.spread_us() + FIRST_GUESS_US).min(MAX_EXTRA_LEAD_US - MARGIN_US);
+        let base = sync.to_local(green_us).unwrap_or(now).plus(-sync.one_way_us() - extra_us);
+        Self {
+            rate,
+            green_us,
+            base,
+            origin: base.plus(-MARGIN_US),
+            tick: Tick::START,
+            stalled_until: Tick::START,
+            origins: [0; REMEMBERED],
+            safe: SlidingMin::new(now, 0),
+        }
+    }
+
+    pub fn due(&self, tick: Tick) -> Instant {
+        self.origin.at_tick(tick, self.rate)
+    }
+
+    pub fn next_deadline(&self) -> Instant {
+        self.due(self.tick.plus(1))
+    }
+
+    /// How far ahead of the referee the ticks fall.
+    pub fn lead_us(&self, sync: &ClockSync) -> i64 {
+        sync.to_local(self.green_us).map_or(0, |green| green.since(self.origin))
+    }
+
+    pub fn hear_slack(&mut self, now: Instant, slack: Slack) {
+        if slack.tick > self.stalled_until && slack.tick <= self.tick {
+            // The oldest origin that is remembered stands in for any before it.
+            let remembered = slack.tick.max(self.tick.minus(REMEMBERED as u32 - 1));
+            let origin_then =
+                self.origin.with_low_bits(self.origins[remembered.get() as usize % REMEMBERED]);
+            self.safe.add(now, origin_then.since(self.base) + i64::from(slack.early_ms) * MS);
+        }
+    }
+
+    /// The next tick, if it is due.
+    pub fn advance(&mut self, now: Instant, sync: &ClockSync) -> Option<Tick> {
+        let behind_us = now.since(self.next_deadline());
+        if behind_us < 0 {
+            return None;
+        }
+        if behind_us > STALL_US {
+            let skipped = behind_us / (self.rate.period_us() + 1);
+            self.tick = self.tick.plus(skipped.try_into().unwrap_or(u32::MAX));
+            self.stalled_until = self.tick;
+        }
+        self.tick = self.tick.plus(1);
+        self.origins[self.tick.get() as usize % REMEMBERED] = self.origin.low_bits();
+
+        let green = sync.to_local(self.green_us).unwrap_or(self.origin);
+        let earliest = green.plus(-sync.one_way_us() - MAX_EXTRA_LEAD_US);
+        let error_us = self
+            .base
+            .plus(self.safe.get() - MARGIN_US)
+            .clamp(earliest, green.plus(STALL_US))
+            .since(self.origin);
+        let slew_us = self.rate.period_us() / SLEW;
+        self.origin = self.origin.plus(if error_us.abs() > LOST_US {
+            error_us
+        } else {
+            error_us.clamp(-slew_us, slew_us)
+        });
+        Some(self.tick)
+    }
+}

@@ -1,0 +1,131 @@
+//! A seated client in one race: its ticks, its own inputs, and what it tells the referee.
+
+use core::time::Duration;
+
+use heapless::{HistoryBuf, Vec};
+
+use super::Context;
+use super::clock_sync::ClockSync;
+use super::pace::Pace;
+use super::timeline::Timeline;
+use crate::car::Input;
+use crate::math::Scalar;
+use crate::net::limits::REPEATED_INPUTS;
+use crate::net::{CarView, Instant};
+use crate::track::Track;
+use crate::wire::{Ack, BitWriter, Confirm, Message, write_run};
+use crate::world::{MAX_CARS, Seat, Tick, World};
+
+pub(super) struct Player {
+    pub timeline: Timeline,
+    pace: Pace,
+    /// The player's inputs for consecutive ticks up to `newest`.
+    sent: HistoryBuf<Input, { REPEATED_INPUTS as usize }>,
+    newest: Tick,
+    is_paused: bool,
+    owes_packet: bool,
+}
+
+impl Player {
+    pub fn new(now: Instant, world: World, seat: Seat, green_us: u64, sync: &ClockSync) -> Self {
+        Self {
+            pace: Pace::new(now, world.tick_rate(), green_us, sync),
+            timeline: Timeline::new(world, seat),
+            sent: HistoryBuf::new(),
+            newest: Tick::START,
+            is_paused: false,
+            owes_packet: false,
+        }
+    }
+
+    /// When the light turns green for this player, which is before it does for the referee.
+    pub fn green(&self) -> Instant {
+        self.pace.due(Tick::START)
+    }
+
+    pub fn next_deadline(&self) -> Instant {
+        self.pace.next_deadline()
+    }
+
+    pub fn hear_confirm(&mut self, now: Instant, confirm: &Confirm, runs: &[u8]) {
+        self.timeline.learn(confirm, runs);
+        if let Some(slack) = confirm.slack {
+            self.pace.hear_slack(now, slack);
+        }
+        // After the finish there are no ticks to carry the acknowledgement that the referee waits for.
+        self.owes_packet |= self.timeline.is_over();
+    }
+
+    pub fn hear_keyframe(&mut self, keyframe: &[u8], context: &mut Context<'_>) {
+        if self.timeline.take_keyframe(keyframe, context) {
+            context.stats.keyframes += 1;
+            self.is_paused = false;
+        }
+        self.owes_packet |= self.timeline.is_over();
+    }
+
+    /// Plays the next tick if it is due, and says whether the race is over.
+    pub fn handle_deadline(
+        &mut self,
+        now: Instant,
+        input: Input,
+        step_cap: u32,
+        context: &mut Context<'_>,
+    ) -> bool {
+        let Some(tick) = self.pace.advance(now, context.sync) else { return false };
+        if self.timeline.is_over() && self.timeline.predicted() == self.timeline.confirmed() {
+            return true;
+        }
+        let (input, has_ended) = (input.without_retire(), self.timeline.confirmed().is_over());
+        self.is_paused = !self.timeline.can_reach(tick);
+        if self.is_paused {
+            context.stats.paused_ticks += 1;
+        }
+        if self.is_paused || tick != self.newest.plus(1) {
+            self.sent.clear();
+        }
+        if !self.is_paused {
+            self.sent.write(input);
+            self.newest = tick;
+        }
+        self.timeline.smoothing.decay(self.timeline.confirmed().tick_rate());
+        self.timeline.advance(
+            (!self.is_paused && !has_ended).then_some((tick, input)),
+            step_cap,
+            context,
+        );
+        context.stats.lead = Duration::from_micros(self.pace.lead_us(context.sync).max(0) as u64);
+        self.owes_packet = true;
+        self.timeline.is_over()
+    }
+
+    /// Every input that the referee has not yet settled, so that a lost packet costs no round trip.
+    pub fn poll_transmit(&mut self, round: u8, buffer: &mut [u8]) -> Option<usize> {
+        if !core::mem::take(&mut self.owes_packet) {
+            return None;
+        }
+        let timeline = &self.timeline;
+        let wants_keyframe = (self.is_paused || timeline.is_desynced()) && !timeline.is_over();
+        // Even an input that is already too late goes, since its lateness is what corrects the pace.
+        let count =
+            (self.newest.since(timeline.own_settled()).max(1) as usize).min(self.sent.len());
+        let ack = Ack { round, tick: timeline.received(), wants_keyframe };
+        Message::Inputs { ack, newest: self.newest, count: count as u8 }.write(buffer, |tail| {
+            let mut bits = BitWriter::new(tail);
+            write_run(&mut bits, self.sent.oldest_ordered().skip(self.sent.len() - count).copied());
+            bits.finish()
+        })
+    }
+
+    pub fn view(&self, now: Instant, track: &Track<'_>) -> (Tick, Vec<CarView, MAX_CARS>) {
+        let world = self.timeline.predicted();
+        let rate = world.tick_rate();
+        let since_us = now.since(self.pace.due(world.tick())).clamp(0, rate.period_us());
+        let ticks = Scalar::from_bits(((since_us << 16) / rate.period_us()) as i32);
+        let smoothed = |car: CarView| {
+            let (motion, fade) = self.timeline.smoothing.apply(car.seat, car.motion, ticks, rate);
+            CarView { motion, fade, ..car }
+        };
+        (world.tick(), CarView::all(world, track).map(smoothed).collect())
+    }
+}

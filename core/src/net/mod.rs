@@ -1,0 +1,47 @@
+//! The netcode: a [`Referee`] whose world is the truth, and a [`Client`] that predicts it.
+//!
+//! Both are state machines with no I/O. `handle_*` takes in packets and the time; `poll_*` hands
+//! out packets and events; `next_deadline` says when to call again. A host's whole loop is:
+//!
+//! ```no_run
+//! # use minirace_core::{Input, net::*};
+//! # fn now() -> Instant { Instant::from_micros(0) }
+//! # fn send(_: &[u8]) {}
+//! # fn receive_until(_: Instant) -> Option<&'static [u8]> { None }
+//! # fn read_wheel() -> Input { Input::default() }
+//! let mut client = Client::new(Peer(1), TrackBuffer::new(vec![0; 1 << 20]));
+//! let mut buffer = [0; MAX_CLIENT_PACKET_BYTES];
+//! loop {
+//!     while let Some(packet) = client.poll_transmit(now(), &mut buffer) {
+//!         send(packet);
+//!     }
+//!     match receive_until(client.next_deadline()) {
+//!         Some(packet) => client.handle_packet(now(), packet),
+//!         None => client.handle_deadline(now(), read_wheel()),
+//!     }
+//!     while let Some(event) = client.poll_event() {
+//!         println!("{event:?}");
+//!     }
+//! }
+//! ```
+//!
+//! Any packet may be lost, repeated or overtaken. [`bad_network`] does all three, in virtual time.
+
+pub mod bad_network;
+mod client;
+mod events;
+mod instant;
+mod limits;
+mod referee;
+mod view;
+
+pub use client::{Client, ClientStats, TrackBuffer, TrackStore};
+pub use events::{Fault, RoomEvent};
+pub use instant::Instant;
+pub use limits::MAX_MEMBERS;
+pub use referee::{Delivery, Referee, RefereeError, SeatStats, Transmit};
+pub use view::CarView;
+
+pub use crate::wire::{
+    Hud, MAX_CLIENT_PACKET_BYTES, MAX_PACKET_BYTES, Occupant, Peer, Phase, Room, Settings,
+};

@@ -1,0 +1,271 @@
+//! The referee: the member of a room whose world is the truth.
+
+mod lobby;
+mod member;
+mod round;
+mod seat_feed;
+mod transmit;
+
+use core::fmt;
+
+use heapless::Vec;
+
+use self::member::Member;
+use self::round::Round;
+pub use self::seat_feed::SeatStats;
+pub use self::transmit::{Delivery, Transmit};
+use super::events::{EventQueue, RoomEvent};
+use super::limits::{MAX_MEMBERS, MS};
+use super::{Instant, Occupant, Peer, Phase, Room, Settings};
+use crate::car::Input;
+use crate::track::{Track, TrackData};
+use crate::wire::{Message, Race};
+use crate::world::{Inputs, MAX_CARS, SIMULATION_VERSION, Seat, SetupError, World};
+
+/// How often the referee looks round when no race is running.
+const TEND_EVERY_US: i64 = 100 * MS;
+
+/// Why a referee refused what its host asked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RefereeError {
+    /// The room already has [`MAX_MEMBERS`].
+    RoomFull,
+    /// That cannot be done in this phase.
+    WrongPhase(Phase),
+    /// No race can start with these settings.
+    Setup(SetupError),
+}
+
+impl fmt::Display for RefereeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::RoomFull => write!(f, "a race room has at most {MAX_MEMBERS} members"),
+            Self::WrongPhase(phase) => {
+                write!(f, "that cannot be done while the room's phase is {phase:?}")
+            }
+            Self::Setup(error) => error.fmt(f),
+        }
+    }
+}
+
+impl core::error::Error for RefereeError {}
+
+/// Runs one room's races. It never waits for anyone.
+///
+/// The host tells it who is in the room and passes on their packets. `B` holds the track's bytes.
+pub struct Referee<B> {
+    room: Room,
+    track: Option<TrackData<B>>,
+    /// In the order in which they joined.
+    members: Vec<Member, MAX_MEMBERS>,
+    round: Option<Round>,
+    races_started: u32,
+    tend_at: Instant,
+    events: EventQueue,
+}
+
+impl<B: AsRef<[u8]>> Default for Referee<B> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<B: AsRef<[u8]>> Referee<B> {
+    /// An empty room with no race set up.
+    pub fn new() -> Self {
+        Self {
+            room: Room::default(),
+            track: None,
+            members: Vec::new(),
+            round: None,
+            races_started: 0,
+            tend_at: Instant::default(),
+            events: EventQueue::default(),
+        }
+    }
+
+    /// The room, as clients are told of it.
+    pub fn room(&self) -> &Room {
+        &self.room
+    }
+
+    /// The track of the race that is set up.
+    pub fn track(&self) -> Option<Track<'_>> {
+        self.track.as_ref().map(TrackData::track)
+    }
+
+    /// The true world, from the countdown until the room waits for another race.
+    pub fn world(&self) -> Option<&World> {
+        self.round.as_ref().map(|round| &round.world)
+    }
+
+    /// The inputs of the step that reached [`Self::world`].
+    pub fn inputs(&self) -> Option<Inputs> {
+        self.round.as_ref().map(|round| round.latest_inputs())
+    }
+
+    /// How well the inputs of the player in `seat` have been arriving.
+    pub fn seat_stats(&self, seat: Seat) -> SeatStats {
+        self.round.as_ref().map(|round| round.feeds[seat.index()].stats).unwrap_or_default()
+    }
+
+    /// Sets up the next race. The caller checks that it is the room's host who asks.
+    pub fn set_race(
+        &mut self,
+        now: Instant,
+        settings: Settings,
+        data: TrackData<B>,
+    ) -> Result<(), RefereeError> {
+        if matches!(self.room.phase, Phase::Countdown | Phase::Racing | Phase::Close) {
+            return Err(RefereeError::WrongPhase(self.room.phase));
+        }
+        // However many join, the grid must hold them.
+        let track = data.track();
+        settings
+            .race_setup(MAX_CARS)
+            .and_then(|setup| World::new(&track, &setup))
+            .map_err(RefereeError::Setup)?;
+        let race = Race { settings, track: track.hash(), track_bytes: track.bytes().len() as u32 };
+        (self.track, self.round) = (Some(data), None);
+        self.change_room(now, |room| {
+            (room.race, room.start, room.phase) = (Some(race), None, Phase::Waiting)
+        });
+        Ok(())
+    }
+
+    /// Moves a finished room to [`Phase::Replay`], where it stays until a player is ready again.
+    pub fn start_replay(&mut self, now: Instant) -> Result<(), RefereeError> {
+        if self.room.phase != Phase::Finish {
+            return Err(RefereeError::WrongPhase(self.room.phase));
+        }
+        self.change_room(now, |room| room.phase = Phase::Replay);
+        Ok(())
+    }
+
+    /// Ends the room for good, whatever it was doing.
+    pub fn close(&mut self, now: Instant) {
+        self.change_room(now, |room| room.phase = Phase::Close);
+    }
+
+    /// A member has joined. The first eight have seats, from the next race on. A member that is
+    /// already here, and has only reconnected, keeps its own.
+    pub fn handle_join(&mut self, now: Instant, peer: Peer) -> Result<(), RefereeError> {
+        if self.member(peer).is_none() {
+            self.members.push(Member::new(peer)).map_err(|_| RefereeError::RoomFull)?;
+            self.review(now);
+        }
+        Ok(())
+    }
+
+    /// A member has left for good. Its car retires.
+    pub fn handle_leave(&mut self, now: Instant, peer: Peer) {
+        self.members.retain(|member| member.peer != peer);
+        let seat = self.room.seat_of(peer);
+        self.change_room(now, |room| {
+            seat.into_iter().for_each(|seat| room.seats[seat.index()] = Occupant::Gone)
+        });
+    }
+
+    /// A thin client, which has no core, says whether it is ready.
+    pub fn handle_thin_ready(&mut self, now: Instant, peer: Peer, is_ready: bool) {
+        let next_round = self.room.round.wrapping_add(1);
+        if let Some(member) = self.member(peer) {
+            member.ready_for = is_ready.then_some(next_round);
+            self.review(now);
+        }
+    }
+
+    /// A thin client's input. It applies from the next tick until its next input.
+    pub fn handle_thin_input(&mut self, peer: Peer, input: Input) {
+        if let Some(member) = self.member(peer) {
+            member.hold(input.without_retire());
+        }
+    }
+
+    /// A packet from a member. What is malformed, stale or not meant for a referee is dropped.
+    pub fn handle_packet(&mut self, now: Instant, from: Peer, packet: &[u8]) {
+        let Some((message, tail)) = Message::parse(packet) else { return };
+        let Some(member) = self.members.iter_mut().find(|member| member.peer == from) else {
+            return;
+        };
+        match message {
+            Message::Status { simulation, .. } if simulation != SIMULATION_VERSION => {
+                member.refuse()
+            }
+            Message::Status { status, .. } => {
+                member.hear_status(now, &status, &self.room);
+                self.review(now);
+            }
+            Message::Inputs { ack, newest, count } if ack.round == self.room.round => {
+                if let (Some(round), Some(seat)) = (&mut self.round, self.room.seat_of(from)) {
+                    member.hear_ack(now, ack, round.world.tick());
+                    round.take_inputs(now, seat, newest, count.into(), tail);
+                }
+            }
+            Message::Watching(ack) if ack.round == self.room.round => {
+                if let Some(round) = &self.round {
+                    member.hear_ack(now, ack, round.world.tick());
+                }
+            }
+            Message::Inputs { .. } | Message::Watching(_) => {}
+            Message::Refused { .. }
+            | Message::Pong { .. }
+            | Message::Room(_)
+            | Message::TrackPiece { .. }
+            | Message::Confirm(_)
+            | Message::Keyframe { .. }
+            | Message::State { .. } => {}
+        }
+    }
+
+    /// When [`Self::handle_deadline`] is next due; possibly already.
+    pub fn next_deadline(&self) -> Instant {
+        match (&self.round, self.room.phase) {
+            (Some(round), Phase::Countdown | Phase::Racing) => round.next_deadline(),
+            _ => self.tend_at,
+        }
+    }
+
+    /// Does what is due. It takes at most one step, so that the host can see every tick.
+    pub fn handle_deadline(&mut self, now: Instant) {
+        if now < self.next_deadline() {
+            return;
+        }
+        self.tend_at = now.plus(TEND_EVERY_US);
+        let (Some(round), Some(data)) = (&mut self.round, &self.track) else { return };
+        match self.room.phase {
+            Phase::Countdown => {
+                if round.count_down(now, &mut self.events) {
+                    self.change_room(now, |room| room.phase = Phase::Racing);
+                }
+            }
+            Phase::Racing => {
+                round.advance(&data.track(), &self.room, &mut self.members, &mut self.events);
+                self.members
+                    .iter_mut()
+                    .for_each(|member| member.note_tick(now, &round.world, &self.room));
+                if round.world.is_over() {
+                    self.change_room(now, |room| room.phase = Phase::Finish);
+                    self.events.push(RoomEvent::Finish);
+                }
+            }
+            Phase::Finish | Phase::Replay => {
+                self.members
+                    .iter_mut()
+                    .for_each(|member| member.note_tick(now, &round.world, &self.room));
+                self.review(now);
+            }
+            Phase::Idle | Phase::Waiting | Phase::Close => {}
+        }
+    }
+
+    /// The next thing that happened. Poll until `None` after each `handle_*`.
+    pub fn poll_event(&mut self) -> Option<RoomEvent> {
+        self.events.pop()
+    }
+
+    fn member(&mut self, peer: Peer) -> Option<&mut Member> {
+        self.members.iter_mut().find(|member| member.peer == peer)
+    }
+}

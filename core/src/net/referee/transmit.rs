@@ -1,0 +1,164 @@
+//! Writing the packets that members are owed, the most urgent first.
+
+use super::Referee;
+use super::member::Member;
+use super::round::Round;
+use crate::net::{Peer, Room};
+use crate::track::Track;
+use crate::wire::{
+    BitWriter, Confirm, MAX_DATAGRAM_BYTES, MAX_PACKET_BYTES, Message, State, TRACK_PIECE_BYTES,
+    write_run,
+};
+use crate::world::{MAX_KEYFRAME_BYTES, SIMULATION_VERSION, Seat, Tick};
+
+/// Inputs of one seat that are passed on before their tick is confirmed.
+const MAX_AHEAD: u32 = 16;
+
+/// How a packet must travel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    /// As soon as it can; it may be lost, and is at most 1,150 bytes.
+    Datagram,
+    /// In order, on the reliable link.
+    Reliable,
+}
+
+/// A packet for a member.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transmit<'a> {
+    /// The member.
+    pub to: Peer,
+    /// The way.
+    pub delivery: Delivery,
+    /// The bytes.
+    pub packet: &'a [u8],
+}
+
+impl<B: AsRef<[u8]>> Referee<B> {
+    /// The next packet to send, written into `buffer`. Poll until `None` after each `handle_*`.
+    pub fn poll_transmit<'b>(
+        &mut self,
+        buffer: &'b mut [u8; MAX_PACKET_BYTES],
+    ) -> Option<Transmit<'b>> {
+        let (room, round, datagram) =
+            (&self.room, &mut self.round, &mut buffer[..MAX_DATAGRAM_BYTES]);
+        let urgent = self.members.iter_mut().find_map(|member| {
+            let length =
+                round.as_mut().and_then(|round| race_packet(member, room, round, datagram));
+            Some((
+                member.peer,
+                Delivery::Datagram,
+                length.or_else(|| room_packet(member, room, datagram))?,
+            ))
+        });
+        let (to, delivery, length) = urgent.or_else(|| {
+            let track = self.track.as_ref()?.track();
+            let mut members = self.members.iter_mut();
+            members.find_map(|member| {
+                Some((member.peer, Delivery::Reliable, track_piece(member, &track, buffer)?))
+            })
+        })?;
+        Some(Transmit { to, delivery, packet: &buffer[..length] })
+    }
+}
+
+fn race_packet(
+    member: &mut Member,
+    room: &Room,
+    round: &mut Round,
+    buffer: &mut [u8],
+) -> Option<usize> {
+    if core::mem::take(&mut member.owed.keyframe) {
+        // Confirmations go on from the keyframe at once, without waiting a round trip to hear of it.
+        (member.acked, member.owed.update) = (round.world.tick(), false);
+        return Message::Keyframe { round: room.round }.write(buffer, |tail| {
+            Some(round.world.write_keyframe(tail.first_chunk_mut::<MAX_KEYFRAME_BYTES>()?).len())
+        });
+    }
+    if !core::mem::take(&mut member.owed.update) {
+        return None;
+    }
+    match room.seat_of(member.peer) {
+        Some(seat) => confirmation(member.acked, seat, room, round, buffer),
+        None => state(member.acked, room, round, buffer),
+    }
+}
+
+/// Every input after `acked`, again and again until it is acknowledged, so that a loss costs no
+/// round trip. Inputs that are settled ahead of the world go too: they are facts, and each one
+/// spares the other clients a guess.
+fn confirmation(
+    acked: Tick,
+    to: Seat,
+    room: &Room,
+    round: &mut Round,
+    buffer: &mut [u8],
+) -> Option<usize> {
+    let (world_tick, slack) = (round.world.tick(), round.feeds[to.index()].slack.take());
+    let unacked = world_tick.since(acked).min(u8::MAX.into());
+    // If they do not all fit, the older half goes now and the rest when that is acknowledged.
+    core::iter::successors(Some(unacked), |count| Some(count / 2))
+        .take_while(|&count| count > 0)
+        .find_map(|count| {
+            let last = acked.plus(count);
+            let head = Confirm {
+                round: room.round,
+                after: acked,
+                count: count as u8,
+                checksum: round.checksum(last),
+                slack,
+            };
+            Message::Confirm(head).write(buffer, |tail| {
+                let mut bits = BitWriter::new(tail);
+                for seat in round.world.seats() {
+                    let ahead = if last == world_tick {
+                        round.feeds[seat.index()].settled.since(last).min(MAX_AHEAD)
+                    } else {
+                        0
+                    };
+                    bits.unsigned(ahead);
+                    write_run(
+                        &mut bits,
+                        (1..=count + ahead).map(|later| round.input(acked.plus(later), seat)),
+                    );
+                }
+                bits.finish()
+            })
+        })
+}
+
+fn state(acked: Tick, room: &Room, round: &Round, buffer: &mut [u8]) -> Option<usize> {
+    let newest = round.states.recent()?;
+    let is_base = |state: &&State| {
+        state.tick == acked && (1..=u8::MAX.into()).contains(&newest.tick.since(acked))
+    };
+    let base = round.states.iter().find(is_base);
+    let back = base.map_or(0, |base| newest.tick.since(base.tick) as u8);
+    Message::State { round: room.round, tick: newest.tick, back }
+        .write(buffer, |tail| newest.write(base.unwrap_or(&State::default()), tail))
+}
+
+fn room_packet(member: &mut Member, room: &Room, buffer: &mut [u8]) -> Option<usize> {
+    let message = if let Some((echo_us, heard)) = member.owed.pong.take() {
+        Message::Pong { echo_us, referee_us: heard.to_micros() }
+    } else if core::mem::take(&mut member.owed.room) {
+        Message::Room(room.clone())
+    } else if core::mem::take(&mut member.owed.refusal) {
+        Message::Refused { simulation: SIMULATION_VERSION }
+    } else {
+        return None;
+    };
+    message.write_alone(buffer)
+}
+
+fn track_piece(member: &mut Member, track: &Track<'_>, buffer: &mut [u8]) -> Option<usize> {
+    let bytes = track.bytes();
+    let download =
+        member.download.as_mut().filter(|download| download.may_send(bytes.len() as u32))?;
+    let offset = download.sent;
+    let piece = bytes[offset as usize..].chunks(TRACK_PIECE_BYTES).next()?;
+    download.sent += piece.len() as u32;
+    Message::TrackPiece { track: track.hash(), offset }
+        .write(buffer, |tail| lz4_flex::block::compress_into(piece, tail).ok())
+}

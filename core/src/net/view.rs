@@ -1,0 +1,34 @@
+//! What to draw.
+
+use super::Hud;
+use crate::car::Motion;
+use crate::math::Scalar;
+use crate::track::Track;
+use crate::world::{Seat, World};
+
+/// One car as it should be drawn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CarView {
+    /// Its seat.
+    pub seat: Seat,
+    /// Where to draw it.
+    pub motion: Motion,
+    /// 1 just after it jumped too far for that to be hidden, falling to 0: draw it that much fainter.
+    pub fade: Scalar,
+    /// Its rank, laps and the rest.
+    pub hud: Hud,
+}
+
+impl CarView {
+    /// Every car exactly where `world` has it.
+    pub fn all(world: &World, track: &Track<'_>) -> impl Iterator<Item = Self> {
+        let view = |(seat, car): (Seat, &crate::Car)| Self {
+            seat,
+            motion: car.motion,
+            fade: Scalar::ZERO,
+            hud: Hud::of(world, track, seat),
+        };
+        world.seats().zip(world.cars()).map(view)
+    }
+}
