@@ -11,8 +11,10 @@
 //! | `car` | [`CarSpec`], [`Input`] and the tyre model |
 //! | `world` | [`World`], [`step`], [`Event`] and the rules of a race |
 //! | `bot` | [`Bot`], which drives through ordinary inputs |
+//! | [`replay`] | a race as its inputs: recording, playing, verifying, ghosts |
 //! | `wire` | the bytes between referee and client |
 //! | [`net`] | [`Referee`](net::Referee), the predicting [`Client`](net::Client), and a [bad network](net::bad_network) to test them on |
+//! | [`roam`] | poses and the follower, for games with physics of their own |
 //!
 //! A race with no network:
 //!
@@ -43,6 +45,8 @@ mod car;
 mod collision;
 mod math;
 pub mod net;
+pub mod replay;
+pub mod roam;
 pub mod track;
 mod wire;
 mod world;
@@ -52,6 +56,6 @@ pub use car::{CarClass, CarSpec, Input, Motion, TickRate};
 pub use math::{Angle, Checksum, Scalar, Vec2, hash_bytes};
 pub use track::{Track, TrackData};
 pub use world::{
-    Car, CarStatus, Event, Events, Hit, Inputs, KeyframeError, MAX_CARS, MAX_KEYFRAME_BYTES, RaceSetup, RaceTime,
-    SIMULATION_VERSION, Seat, SetupError, Standing, Tick, World, step,
+    Car, CarStatus, Event, Events, Hit, Inputs, KeyframeError, MAX_CARS, MAX_KEYFRAME_BYTES,
+    RaceSetup, RaceTime, SIMULATION_VERSION, Seat, SetupError, Standing, Tick, World, step,
 };

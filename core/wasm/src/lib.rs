@@ -1,0 +1,1 @@
+//! The minirace client as WebAssembly, for the page.

@@ -1,0 +1,1 @@
+//! An arcade cabinet for minirace, on any board with embedded-io.

@@ -1,0 +1,1 @@
+//! Track plots and race reports for minirace.

@@ -1,0 +1,1 @@
+//! The JSON that a minirace game sends and reads in a race room.

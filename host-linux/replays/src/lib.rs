@@ -1,0 +1,1 @@
+//! Replay files of minirace: recording, JSON and best laps.

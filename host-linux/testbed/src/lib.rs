@@ -1,0 +1,1 @@
+//! Whole minirace rooms in virtual time, and their network figures.
