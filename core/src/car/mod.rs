@@ -3,6 +3,7 @@
 mod chassis;
 mod input;
 mod spec;
+mod telemetry;
 mod tick_rate;
 mod tyres;
 
@@ -12,6 +13,7 @@ mod tests;
 pub(crate) use chassis::Chassis;
 pub use input::Input;
 pub use spec::{CarClass, CarSpec};
+pub use telemetry::Telemetry;
 pub use tick_rate::TickRate;
 pub use tyres::Motion;
-pub(crate) use tyres::{Controls, SLIP_LOCK_RAD, drive, eased_wheel};
+pub(crate) use tyres::{Controls, SLIP_LOCK_RAD, Tyres, drive, eased_wheel};

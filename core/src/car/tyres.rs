@@ -11,8 +11,8 @@ use crate::collision::{MAX_SPEED_MPS, MAX_SPIN_RADPS};
 use crate::math::{Angle, Scalar, Vec2};
 
 /// One over the slip angle at which an axle gives its full grip. The stiffer rear keeps the car straight.
-const FRONT_STIFFNESS: i32 = 16;
-const REAR_STIFFNESS: i32 = 24;
+pub(super) const FRONT_STIFFNESS: i32 = 16;
+pub(super) const REAR_STIFFNESS: i32 = 24;
 /// Lock allowed at any speed: what the front tyres' slip needs at the limit, less the rear's.
 pub(crate) const SLIP_LOCK_RAD: Scalar = Scalar::lit("0.05");
 /// The front wheels turn into a slide by this share of its angle, as caster makes real ones do.
@@ -122,61 +122,101 @@ fn pedal_shares(
     (controls.throttle * engine, (controls.brake * chassis.brake_share).max(idle))
 }
 
+/// One axle in one tick.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Axle {
+    /// Its speed to the left of the way that its wheels point.
+    pub slip: Scalar,
+    /// The most that it can push sideways.
+    pub limit: Scalar,
+    /// What it does push, to the left.
+    pub force: Scalar,
+}
+
+/// What the tyres do in one tick, in the car's own frame.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Tyres {
+    forward: Vec2,
+    pub(super) speed: Scalar,
+    pub(super) inv_speed: Scalar,
+    /// The engine's force, and that with brakes and drag.
+    push: Scalar,
+    along: Scalar,
+    /// The front wheels' direction.
+    pub(super) front_axis: Vec2,
+    pub(super) front: Axle,
+    pub(super) rear: Axle,
+}
+
+impl Tyres {
+    #[inline(always)]
+    pub fn new(
+        motion: &Motion,
+        chassis: &Chassis,
+        controls: &Controls,
+        surface_grip: Scalar,
+    ) -> Self {
+        let forward = motion.heading.direction();
+        let local = motion.vel.to_frame(forward);
+        let inv_speed = local.x.abs().max(chassis.crawl()).recip();
+        let grip = chassis.grip_step * surface_grip;
+
+        let (drive_share, brake_share) = pedal_shares(chassis, controls, local.x, inv_speed);
+        let push = drive_share * grip * 2;
+        let of_top_speed = local.x * chassis.inv_top_speed;
+        let resistance = (brake_share.wide_mul(grip * 2)
+            + (of_top_speed * of_top_speed).wide_mul(chassis.drag_step))
+        .round();
+        // Brakes and drag can stop a car but never send it back.
+        let along = push - (local.x + push).within(resistance);
+
+        let transfer = (drive_share - brake_share) * LOAD_TRANSFER;
+        let braking = brake_share * brake_share * BRAKE_COST;
+        let driving = drive_share * drive_share * DRIVE_COST;
+        let front_limit = grip * (Scalar::ONE - transfer - braking);
+        let rear_limit = grip * (chassis.balance + transfer - braking - driving).max(Scalar::ZERO);
+
+        let swing = motion.spin * chassis.axle;
+        let rear_slip = local.y - swing;
+        let mut angle = controls.wheel * chassis.lock_at(inv_speed);
+        if !local.x.is_negative() {
+            angle = (angle + rear_slip * inv_speed * CASTER).within(chassis.lock);
+        }
+        // The first terms of cosine and sine. Their error only scales the force a little, never turns it.
+        let front_axis = Vec2::new(Scalar::ONE - angle * angle / 2, angle);
+        let front_slip = front_axis.cross(Vec2::new(local.x, local.y + swing));
+
+        let axle = |slip: Scalar, stiffness: i32, limit: Scalar| {
+            let gain = ((grip * stiffness) * inv_speed).min(chassis.max_gain);
+            Axle { slip, limit, force: -(slip * gain).within(limit) }
+        };
+        let front = axle(front_slip, FRONT_STIFFNESS, front_limit);
+        let rear = axle(rear_slip, REAR_STIFFNESS, rear_limit);
+        Self { forward, speed: local.x, inv_speed, push, along, front_axis, front, rear }
+    }
+}
+
 /// Changes `motion`'s velocity and spin by one tick of tyre forces and drag.
 #[inline]
 pub(crate) fn drive(
     motion: &mut Motion,
     chassis: &Chassis,
     controls: &Controls,
-    footing: Footing,
+    (surface_grip, surface_drag): Footing,
     rate: TickRate,
 ) {
-    let (surface_grip, surface_drag) = footing;
-    let forward = motion.heading.direction();
-    let local = motion.vel.to_frame(forward);
-    let inv_speed = local.x.abs().max(chassis.crawl()).recip();
-    let grip = chassis.grip_step * surface_grip;
-
-    let (drive_share, brake_share) = pedal_shares(chassis, controls, local.x, inv_speed);
-    let push = drive_share * grip * 2;
-    let of_top_speed = local.x * chassis.inv_top_speed;
-    let resistance = (brake_share.wide_mul(grip * 2)
-        + (of_top_speed * of_top_speed).wide_mul(chassis.drag_step))
-    .round();
-    // Brakes and drag can stop a car but never send it back.
-    let along = push - (local.x + push).within(resistance);
-
-    let transfer = (drive_share - brake_share) * LOAD_TRANSFER;
-    let braking = brake_share * brake_share * BRAKE_COST;
-    let driving = drive_share * drive_share * DRIVE_COST;
-    let front_limit = grip * (Scalar::ONE - transfer - braking);
-    let rear_limit = grip * (chassis.balance + transfer - braking - driving).max(Scalar::ZERO);
-
-    let swing = motion.spin * chassis.axle;
-    let rear_slip = local.y - swing;
-    let mut angle = controls.wheel * chassis.lock_at(inv_speed);
-    if !local.x.is_negative() {
-        angle = (angle + rear_slip * inv_speed * CASTER).within(chassis.lock);
-    }
-    // The first terms of cosine and sine. Their error only scales the force a little, never turns it.
-    let front_axis = Vec2::new(Scalar::ONE - angle * angle / 2, angle);
-    let front_slip = front_axis.cross(Vec2::new(local.x, local.y + swing));
-
-    let sideways = |slip: Scalar, stiffness: i32, limit: Scalar| {
-        let gain = ((grip * stiffness) * inv_speed).min(chassis.max_gain);
-        -(slip * gain).within(limit)
-    };
-    let front = front_axis.left() * sideways(front_slip, FRONT_STIFFNESS, front_limit);
-    let rear = sideways(rear_slip, REAR_STIFFNESS, rear_limit);
-
-    let mut vel = motion.vel + Vec2::new(along + front.x, front.y + rear).out_of_frame(forward);
+    let tyres = Tyres::new(motion, chassis, controls, surface_grip);
+    let (front, rear) = (tyres.front_axis.left() * tyres.front.force, tyres.rear.force);
+    let change = Vec2::new(tyres.along + front.x, front.y + rear);
+    let mut vel = motion.vel + change.out_of_frame(tyres.forward);
     if surface_drag != Scalar::ZERO {
         vel -= vel * rate.per_tick(surface_drag);
     }
     motion.vel = vel.within(MAX_SPEED_MPS);
     motion.spin = (motion.spin + (front.y - rear) * (chassis.axle * chassis.inv_inertia))
         .within(MAX_SPIN_RADPS);
-    if push == Scalar::ZERO && motion.vel.max_abs() < REST_MPS && motion.spin.abs() < REST_RADPS {
+    let is_driven = tyres.push != Scalar::ZERO;
+    if !is_driven && motion.vel.max_abs() < REST_MPS && motion.spin.abs() < REST_RADPS {
         (motion.vel, motion.spin) = (Vec2::ZERO, Scalar::ZERO);
     }
 }

@@ -1,12 +1,11 @@
-//! The changing part of a world: as bytes, and as a checksum.
+//! The changing part of a world, as bytes.
 
 use core::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Car, MAX_CARS, Tick, World, in_range};
-use crate::car::Motion;
-use crate::math::{Checksum, Hasher, Random, Scalar};
+use crate::math::{Checksum, Random, Scalar};
 use crate::track::Track;
 
 /// Room for any keyframe. One of eight cars in mid-race takes about 400 bytes.
@@ -46,47 +45,6 @@ struct Keyframe {
 }
 
 impl Car {
-    /// Every field, as the checksum takes them. Naming them all makes a new one a compile error here.
-    fn words(&self) -> [u32; 16] {
-        let Self {
-            motion: Motion { pos, vel, heading, spin },
-            wheel,
-            section,
-            surface,
-            status,
-            gates_passed,
-            to_gate,
-            laps,
-            lap_start,
-            last_lap,
-            best_lap,
-            resets,
-            collisions,
-            wrong_way_ticks,
-            out_of_bounds_ticks,
-            ghost_ticks,
-        } = *self;
-        let bits = |value: Scalar| value.to_bits() as u32;
-        [
-            bits(pos.x),
-            bits(pos.y),
-            bits(vel.x),
-            bits(vel.y),
-            heading.to_bits(),
-            bits(spin),
-            bits(wheel),
-            u32::from(section) | u32::from(surface) << 16 | (status as u32) << 24,
-            gates_passed,
-            bits(to_gate),
-            laps.into(),
-            lap_start.to_bits(),
-            last_lap.to_bits(),
-            best_lap.to_bits(),
-            u32::from(resets) | u32::from(collisions) << 16,
-            u32::from_le_bytes([wrong_way_ticks, out_of_bounds_ticks, ghost_ticks, 0]),
-        ]
-    }
-
     fn is_in_range(&self, track: &Track<'_>) -> bool {
         in_range(self.motion) == self.motion
             && self.wheel.within(Scalar::ONE) == self.wheel
@@ -97,20 +55,6 @@ impl Car {
 }
 
 impl World {
-    /// A hash of everything that changes during a race.
-    pub fn checksum(&self) -> Checksum {
-        let mut hasher = Hasher::new();
-        hasher.word(self.tick.get());
-        hasher.word(self.closing_tick.map_or(0, Tick::get));
-        hasher.word(self.random.state());
-        for car in self.cars() {
-            for word in car.words() {
-                hasher.word(word);
-            }
-        }
-        hasher.finish()
-    }
-
     /// Writes everything that changes during a race, exactly, and returns the bytes.
     pub fn write_keyframe<'b>(&self, buffer: &'b mut [u8; MAX_KEYFRAME_BYTES]) -> &'b [u8] {
         let keyframe = Keyframe {

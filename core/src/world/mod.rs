@@ -2,6 +2,7 @@
 
 mod contacts;
 mod events;
+mod fields;
 mod keyframe;
 mod placement;
 mod progress;
@@ -10,12 +11,14 @@ mod seat;
 mod setup;
 mod standings;
 mod step;
+mod telemetry;
 mod time;
 
 #[cfg(test)]
 mod tests;
 
 pub use events::{Event, Events, Hit};
+pub use fields::{Difference, Field};
 pub use keyframe::{KeyframeError, MAX_KEYFRAME_BYTES};
 pub use race_car::{Car, CarStatus};
 pub use seat::{Inputs, MAX_CARS, Seat};
