@@ -1,1 +1,14 @@
 //! Track plots and race reports for minirace.
+//!
+//! ```
+//! let data = minirace_tracks::built_in("city")?;
+//! let svg = minirace_charts::plot_track(&data.track(), "city");
+//! assert!(svg.starts_with("<svg"));
+//! # Ok::<(), minirace_tracks::TrackError>(())
+//! ```
+
+mod map;
+mod markup;
+mod plot;
+
+pub use plot::plot_track;
