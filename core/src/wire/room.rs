@@ -133,6 +133,17 @@ impl Room {
         self.race.map(|race| race.track)
     }
 
+    /// The seed of the race that has been started.
+    pub fn race_seed(&self) -> Option<u32> {
+        self.start.map(|start| start.seed)
+    }
+
+    /// The race that has been started. With the track, it gives the first world.
+    pub fn race_setup(&self) -> Option<Result<RaceSetup, SetupError>> {
+        let settings = Settings { seed: self.start?.seed, ..self.race?.settings };
+        Some(settings.race_setup(self.seats.len()))
+    }
+
     /// The seats that are taken.
     pub fn seats(&self) -> impl Iterator<Item = (Seat, Occupant)> + Clone {
         Seat::first(MAX_CARS as u8).zip(self.seats.iter().copied())
@@ -150,7 +161,6 @@ impl Room {
 
     /// The grid of the race that has been started; `None` if none has.
     pub(crate) fn first_world(&self, track: &Track<'_>) -> Option<Result<World, SetupError>> {
-        let settings = Settings { seed: self.start?.seed, ..self.race?.settings };
-        Some(settings.race_setup(self.seats.len()).and_then(|setup| World::new(track, &setup)))
+        Some(self.race_setup()?.and_then(|setup| World::new(track, &setup)))
     }
 }

@@ -1,0 +1,100 @@
+//! A client with a bot at its controls.
+
+use minirace_core::net::{Instant, MAX_CLIENT_PACKET_BYTES, Peer, RoomEvent, TrackBuffer};
+use minirace_core::track::MAX_TRACK_BYTES;
+use minirace_core::{Bot, DriverStyle, Input, Seat};
+
+use crate::Client;
+
+/// How the bots of a field work their controls.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Drivers {
+    /// All have wheels and pedals.
+    Analog,
+    /// All have keyboards.
+    Keyboard,
+    /// Each kind in turn.
+    #[default]
+    Mixed,
+}
+
+impl Drivers {
+    /// The style of the driver in `seat`.
+    pub fn style(self, seat: Seat) -> DriverStyle {
+        match self {
+            Self::Analog => DriverStyle::Analog,
+            Self::Keyboard => DriverStyle::Keyboard,
+            Self::Mixed => DriverStyle::mixed(seat),
+        }
+    }
+}
+
+/// A [`Client`] whose bot drives from that client's own prediction. It is ready for one race.
+pub struct BotClient {
+    client: Box<Client>,
+    drivers: Drivers,
+    /// The bot, and the seed of the race that it was made for.
+    bot: Option<(Bot, u32)>,
+}
+
+impl BotClient {
+    /// A client that has just joined a room, whose referee knows it as `me`.
+    pub fn new(me: Peer, drivers: Drivers) -> Self {
+        let mut client = Box::new(Client::new(me, TrackBuffer::new(vec![0; MAX_TRACK_BYTES])));
+        client.set_ready(true);
+        Self { client, drivers, bot: None }
+    }
+
+    /// The client.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// The client, to change its settings.
+    pub fn client_mut(&mut self) -> &mut Client {
+        &mut self.client
+    }
+
+    /// As [`Client::handle_packet`].
+    pub fn handle_packet(&mut self, now: Instant, packet: &[u8]) {
+        self.client.handle_packet(now, packet);
+    }
+
+    /// As [`Client::next_deadline`].
+    pub fn next_deadline(&self) -> Instant {
+        self.client.next_deadline()
+    }
+
+    /// As [`Client::handle_deadline`], with the bot's input.
+    pub fn handle_deadline(&mut self, now: Instant) {
+        let input = self.drive().unwrap_or_else(|| {
+            self.bot = None;
+            Input::default()
+        });
+        self.client.handle_deadline(now, input);
+    }
+
+    /// As [`Client::poll_transmit`].
+    pub fn poll_transmit<'b>(
+        &mut self,
+        now: Instant,
+        buffer: &'b mut [u8; MAX_CLIENT_PACKET_BYTES],
+    ) -> Option<&'b [u8]> {
+        self.client.poll_transmit(now, buffer)
+    }
+
+    /// As [`Client::poll_event`].
+    pub fn poll_event(&mut self) -> Option<RoomEvent> {
+        self.client.poll_event()
+    }
+
+    fn drive(&mut self) -> Option<Input> {
+        let (world, seat) = (self.client.predicted()?, self.client.seat()?);
+        let seed = self.client.room()?.race_seed()?;
+        self.bot.take_if(|(_, made_for)| *made_for != seed);
+        let (bot, _) =
+            self.bot.get_or_insert_with(|| (Bot::new(seat, self.drivers.style(seat), seed), seed));
+        Some(bot.drive(world, &self.client.track()?))
+    }
+}

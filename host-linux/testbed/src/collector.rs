@@ -1,0 +1,216 @@
+//! From the referee's ticks and the clients' first predictions to a race's figures.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use minirace_core::net::{ClientStats, Peer, Phase};
+use minirace_core::{CarStatus, Checksum, MAX_CARS, Seat, World};
+
+use crate::{Client, Direction, Histogram, Referee};
+
+/// Ticks for which a prediction and the truth wait for each other: over a minute.
+const KEPT_TICKS: usize = 4096;
+
+/// How a race ended.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The referee's last world.
+    pub world: World,
+    /// The players, in the order of their seats.
+    pub clients: Vec<ClientFigures>,
+}
+
+/// What one player's network did to its race.
+///
+/// An error is the distance from where the client first predicted a racing car for a tick to where
+/// the referee had it. A tick that the client skipped counts with the prediction that it was
+/// showing. Bytes are as on the wire, before loss, from the green light to the finish.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ClientFigures {
+    /// Its seat.
+    pub seat: Seat,
+    /// Of its confirmed world at the referee's last tick; `None` if it did not get there.
+    pub checksum: Option<Checksum>,
+    /// Times that its confirmed world differed from the referee's.
+    pub desyncs: u32,
+    /// Times that it stepped again from the confirmed world.
+    pub rollbacks: u32,
+    /// Percentage of its car's racing ticks for which its input came too late.
+    pub late_input_pct: f64,
+    /// The 95th percentile of `own_errors_m`.
+    pub own_error_p95_m: f64,
+    /// The 95th percentile of `remote_errors_m`.
+    pub remote_error_p95_m: f64,
+    /// To the referee.
+    pub up_bytes_per_s: f64,
+    /// From the referee.
+    pub down_bytes_per_s: f64,
+    /// The errors of its own car.
+    pub own_errors_m: Histogram,
+    /// The errors of the other cars.
+    pub remote_errors_m: Histogram,
+    /// The client's own figures.
+    pub stats: ClientStats,
+}
+
+/// Where the racing cars are at one tick.
+#[derive(Debug, Clone, Copy)]
+struct Places {
+    tick: u32,
+    cars: [[f64; 2]; MAX_CARS],
+    is_racing: [bool; MAX_CARS],
+}
+
+impl Places {
+    fn of(world: &World) -> Self {
+        let (tick, cars) = (world.tick().get(), Default::default());
+        let mut places = Self { tick, cars, is_racing: [false; MAX_CARS] };
+        for (index, car) in world.cars().iter().enumerate() {
+            places.cars[index] = car.motion().pos.to_f64();
+            places.is_racing[index] = car.status() == CarStatus::Racing;
+        }
+        places
+    }
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    seat: Option<Seat>,
+    /// First predictions for consecutive ticks that the referee has not reached.
+    waiting: VecDeque<Places>,
+    shown: Option<Places>,
+    own_errors_m: Histogram,
+    remote_errors_m: Histogram,
+    bytes: [u64; 2],
+    confirmed: Option<(u32, Checksum)>,
+    stats: ClientStats,
+}
+
+impl Tally {
+    fn wait(&mut self, places: Places) {
+        if self.waiting.len() == KEPT_TICKS {
+            self.waiting.pop_front();
+        }
+        self.waiting.push_back(places);
+    }
+
+    fn compare(&mut self, truths: &VecDeque<Places>) {
+        let (Some(oldest), Some(newest)) = (truths.front(), truths.back()) else { return };
+        while let Some(guess) = self.waiting.front().copied().filter(|it| it.tick <= newest.tick) {
+            self.waiting.pop_front();
+            let Some(index) = guess.tick.checked_sub(oldest.tick) else { continue };
+            let truth = &truths[index as usize];
+            for car in (0..MAX_CARS).filter(|&car| truth.is_racing[car]) {
+                let ([x, y], [true_x, true_y]) = (guess.cars[car], truth.cars[car]);
+                let is_own = self.seat.is_some_and(|seat| seat.index() == car);
+                let errors =
+                    if is_own { &mut self.own_errors_m } else { &mut self.remote_errors_m };
+                errors.add((x - true_x).hypot(y - true_y));
+            }
+        }
+    }
+}
+
+/// Gathers the figures of a room's latest race, in memory that does not grow with its length.
+/// It does not matter whether it hears of a tick from the referee or from a client first.
+#[derive(Debug, Default)]
+pub struct Collector {
+    seed: Option<u32>,
+    is_racing: bool,
+    /// For consecutive ticks.
+    truths: VecDeque<Places>,
+    tallies: BTreeMap<Peer, Tally>,
+}
+
+impl Collector {
+    /// Call after each `handle_deadline` of the referee. Says whether it has reached a new tick.
+    pub fn note_referee(&mut self, referee: &Referee) -> bool {
+        self.is_racing = referee.room().phase() == Phase::Racing;
+        let Some(world) = referee.world() else { return false };
+        self.begin(referee.room().race_seed());
+        let (tick, known) = (world.tick().get(), self.truths.back().map_or(0, |last| last.tick));
+        if tick <= known {
+            return false;
+        }
+        if tick > known + 1 {
+            self.truths.clear();
+        } else if self.truths.len() == KEPT_TICKS {
+            self.truths.pop_front();
+        }
+        self.truths.push_back(Places::of(world));
+        self.tallies.values_mut().for_each(|tally| tally.compare(&self.truths));
+        true
+    }
+
+    /// Call after each `handle_deadline` of a client.
+    pub fn note_client(&mut self, peer: Peer, client: &Client) {
+        let (Some(predicted), Some(confirmed)) = (client.predicted(), client.confirmed()) else {
+            return;
+        };
+        let seed = client.room().and_then(|room| room.race_seed());
+        if self.seed.is_some() && seed != self.seed {
+            return;
+        }
+        let tally = self.tallies.entry(peer).or_default();
+        (tally.seat, tally.stats) = (client.seat(), client.stats());
+        tally.confirmed =
+            confirmed.is_over().then(|| (confirmed.tick().get(), confirmed.checksum()));
+        let places = Places::of(predicted);
+        if let Some(shown) = tally.shown {
+            if places.tick <= shown.tick {
+                return;
+            }
+            for tick in (shown.tick + 1..places.tick).rev().take(KEPT_TICKS).rev() {
+                tally.wait(Places { tick, ..shown });
+            }
+        }
+        tally.shown = Some(places);
+        tally.wait(places);
+        tally.compare(&self.truths);
+    }
+
+    /// Call for each packet as it is sent, with its [bytes on the wire](crate::Transport::wire_bytes).
+    pub fn note_packet(&mut self, peer: Peer, direction: Direction, wire_bytes: usize) {
+        if self.is_racing {
+            self.tallies.entry(peer).or_default().bytes[direction as usize] += wire_bytes as u64;
+        }
+    }
+
+    /// The figures so far; `None` if no race has started.
+    pub fn outcome(&self, referee: &Referee) -> Option<Outcome> {
+        let world = *referee.world()?;
+        let seconds = f64::from(world.tick().get().max(1)) / f64::from(world.tick_rate().hz());
+        let figures = |tally: &Tally| {
+            let seat = tally.seat?;
+            let inputs = referee.seat_stats(seat);
+            let last = tally.confirmed.filter(|&(tick, _)| tick == world.tick().get());
+            Some(ClientFigures {
+                seat,
+                checksum: last.map(|(_, checksum)| checksum),
+                desyncs: tally.stats.desyncs,
+                rollbacks: tally.stats.rollbacks,
+                late_input_pct: 100.0 * f64::from(inputs.late_inputs)
+                    / f64::from(inputs.inputs.max(1)),
+                own_error_p95_m: tally.own_errors_m.quantile(0.95),
+                remote_error_p95_m: tally.remote_errors_m.quantile(0.95),
+                up_bytes_per_s: tally.bytes[Direction::Up as usize] as f64 / seconds,
+                down_bytes_per_s: tally.bytes[Direction::Down as usize] as f64 / seconds,
+                own_errors_m: tally.own_errors_m.clone(),
+                remote_errors_m: tally.remote_errors_m.clone(),
+                stats: tally.stats,
+            })
+        };
+        let mut clients: Vec<_> = self.tallies.values().filter_map(figures).collect();
+        clients.sort_by_key(|client| client.seat);
+        Some(Outcome { world, clients })
+    }
+
+    /// Each race of a room has its own seed.
+    fn begin(&mut self, seed: Option<u32>) {
+        if std::mem::replace(&mut self.seed, seed).is_some_and(|old| Some(old) != seed) {
+            self.truths.clear();
+            self.tallies.clear();
+        }
+    }
+}
