@@ -3,7 +3,7 @@
 use std::io;
 
 use bytes::{Buf, Bytes, BytesMut};
-use minirace_link::{Binary, Error, frame_header, frame_len};
+use minirace_link::{Error, frame_header, frame_len};
 use tokio_util::codec::{Decoder, Encoder};
 
 /// Length-prefixed frames, in a buffer that grows only as their bytes arrive.
@@ -42,9 +42,4 @@ impl Encoder<Bytes> for FrameCodec {
         output.extend_from_slice(&payload);
         Ok(())
     }
-}
-
-/// The payload of the frame that carries `binary`.
-pub fn binary_frame(binary: Binary<'_>) -> Bytes {
-    [&binary.header(), binary.payload].concat().into()
 }

@@ -6,11 +6,13 @@
 //!
 //! [`transport`] holds the parts from which the relay and its clients are both built.
 
+#[cfg(feature = "tokio")]
 mod codec;
 mod envelope;
 mod event;
 mod limits;
 mod outgoing;
+#[cfg(feature = "tokio")]
 mod queue;
 mod roster;
 
@@ -22,8 +24,11 @@ pub use roster::{Mode, Roster, RosterEntry, RosterReferee, SessionId};
 
 /// Framing, checking and queueing of messages, for building an end of the protocol.
 pub mod transport {
-    pub use crate::codec::{FrameCodec, binary_frame};
+    #[cfg(feature = "tokio")]
+    pub use crate::codec::FrameCodec;
     pub use crate::envelope::{Data, Envelope, Fault};
+    pub use crate::outgoing::binary_frame;
+    #[cfg(feature = "tokio")]
     pub use crate::queue::{Pushed, Queue};
 }
 

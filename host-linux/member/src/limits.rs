@@ -1,4 +1,5 @@
 //! Every bound on a message and on a queue's bookkeeping.
+#![cfg_attr(not(feature = "tokio"), allow(dead_code, reason = "there is no queue"))]
 
 /// Arrays and objects within each other, the message itself included.
 pub const MAX_JSON_DEPTH: usize = 64;

@@ -6,7 +6,6 @@ use minirace_link::{Binary, Delivery, Error, Peer, frame_header};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::codec::binary_frame;
 use crate::envelope::{Envelope, Fault};
 use crate::{Mode, SessionId};
 
@@ -74,6 +73,11 @@ impl Outgoing {
         Self::Json(json!({"type": "close"}).to_string())
     }
 
+    /// From the referee: says whether a race is running, which a relay that is stopping waits for.
+    pub fn busy(busy: bool) -> Self {
+        Self::Json(json!({"type": "room_busy", "data": {"busy": busy}}).to_string())
+    }
+
     /// From the referee: tells one member what it did wrong.
     pub fn error(to: &SessionId, code: &str, message: &str) -> Self {
         let data = json!({"code": code, "message": message});
@@ -104,6 +108,11 @@ impl Outgoing {
         };
         binary_frame(Binary { delivery, peer, payload: &payload })
     }
+}
+
+/// The payload of the frame that carries `binary`.
+pub fn binary_frame(binary: Binary<'_>) -> Bytes {
+    [&binary.header(), binary.payload].concat().into()
 }
 
 /// Why a message was not taken.

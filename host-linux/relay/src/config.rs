@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use minirace_link::limits::MAX_TOKEN_BYTES;
 
-use crate::StartError;
 use crate::limits::{MAX_GRACE, TIMEOUT};
+use crate::{Origin, StartError};
 
 /// A relay's settings. Start from [`Config::default`] or [`Config::any_port`].
 #[derive(Clone)]
@@ -27,6 +27,8 @@ pub struct Config {
     pub grace: Duration,
     /// The token that every `hello` must carry, if any.
     pub token: Option<String>,
+    /// Pages, other than the relay's own, that may open a WebSocket.
+    pub allowed_origins: Vec<Origin>,
 }
 
 impl Default for Config {
@@ -39,6 +41,7 @@ impl Default for Config {
             timeout: Duration::from_secs(15),
             grace: Duration::from_secs(30),
             token: None,
+            allowed_origins: Vec::new(),
         }
     }
 }

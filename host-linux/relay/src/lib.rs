@@ -16,9 +16,12 @@
 //! ```
 
 mod board;
+mod builder;
 mod config;
+mod http;
 mod hub;
 mod limits;
+mod monitor;
 mod pump;
 mod referee;
 mod server;
@@ -27,7 +30,11 @@ mod tcp;
 mod udp;
 mod websocket;
 
+pub use builder::Builder;
 pub use config::{Config, Ports};
+pub use http::{Origin, check_origin};
 pub use referee::Referee;
 pub use server::{Relay, StartError};
 pub use stats::Stats;
+/// The versions that [`Builder::routes`] and [`Builder::metrics`] take.
+pub use {axum, prometheus};

@@ -41,6 +41,8 @@ pub const PINGS_PER_TIMEOUT: u64 = 3;
 pub const TICK: Duration = Duration::from_millis(50);
 /// How long an HTTP connection has to become a WebSocket.
 pub const UPGRADE_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long an HTTP connection takes new requests, and then how long it has to finish the last.
+pub const HTTP_LIFE: Duration = Duration::from_secs(120);
 /// How long a closing connection has to take its last messages. Closing a socket with unread
 /// input resets it, which can destroy the very error that explains the closing.
 pub const LINGER: Duration = Duration::from_secs(2);

@@ -11,9 +11,10 @@ use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::board::Board;
-use crate::hub::{Hub, RefereeHook};
+use crate::http::Site;
+use crate::hub::Hub;
 use crate::limits::{ACCEPT_PAUSE, MAX_CONNECTIONS, TICK};
-use crate::{Config, Ports, Referee, Stats, tcp, udp, websocket};
+use crate::{Builder, Config, Ports, Referee, Stats, monitor, tcp, udp, websocket};
 
 /// Why a relay did not start.
 #[derive(Debug, thiserror::Error)]
@@ -57,7 +58,7 @@ pub struct Relay {
 impl Relay {
     /// Starts a plain relay, where whoever makes a race room referees it.
     pub async fn start(config: Config) -> Result<Self, StartError> {
-        Self::launch(config, None).await
+        Self::builder(config).start().await
     }
 
     /// Starts a relay that calls `hook` with the [`Referee`] of each new race room.
@@ -67,7 +68,12 @@ impl Relay {
         config: Config,
         hook: impl Fn(Referee) + Send + Sync + 'static,
     ) -> Result<Self, StartError> {
-        Self::launch(config, Some(Box::new(hook))).await
+        Self::builder(config).referees(hook).start().await
+    }
+
+    /// Prepares a relay with referees, routes or metrics of the caller's own.
+    pub fn builder(config: Config) -> Builder {
+        Builder::new(config)
     }
 
     /// The ports that it has bound.
@@ -93,7 +99,8 @@ impl Relay {
         }
     }
 
-    async fn launch(config: Config, hook: Option<RefereeHook>) -> Result<Self, StartError> {
+    pub(crate) async fn launch(builder: Builder) -> Result<Self, StartError> {
+        let Builder { config, hook, routes, metrics } = builder;
         config.validate()?;
         let mut seed = [0; 32];
         getrandom::fill(&mut seed).map_err(|error| StartError::Random(error.to_string()))?;
@@ -108,11 +115,14 @@ impl Relay {
 
         let hub = Hub::new(Board::new(&config, udp, hook.is_some(), seed), lanes.clone(), hook);
         let (listeners, sockets) = (Tasks::default(), Tasks::default());
-        let router = websocket::router(hub.clone(), sockets.clone());
+        let router = websocket::router(hub.clone(), sockets.clone())
+            .merge(monitor::router(metrics))
+            .merge(routes);
+        let site = Arc::new(Site { config, router, stop: sockets.stop.clone() });
         let tcp_hub = hub.clone();
-        listeners.spawn(accept(frames, sockets.clone(), move |s| tcp::serve(tcp_hub.clone(), s)));
         listeners
-            .spawn(accept(web, sockets.clone(), move |s| websocket::serve_http(router.clone(), s)));
+            .spawn(accept(frames, sockets.clone(), move |s, _| tcp::serve(tcp_hub.clone(), s)));
+        listeners.spawn(accept(web, sockets.clone(), move |s, peer| site.clone().serve(s, peer)));
         listeners.spawn(udp::serve(hub.clone(), lanes));
         listeners.spawn(tick(hub.clone()));
         Ok(Self { hub, ports: Ports { tcp, http, udp }, listeners, sockets })
@@ -177,8 +187,11 @@ async fn bind_udp(address: SocketAddr) -> io::Result<(Arc<UdpSocket>, u16)> {
     Ok((Arc::new(socket), port))
 }
 
-async fn accept<F>(listener: TcpListener, sockets: Tasks, serve: impl Fn(TcpStream) -> F)
-where
+async fn accept<F>(
+    listener: TcpListener,
+    sockets: Tasks,
+    serve: impl Fn(TcpStream, SocketAddr) -> F,
+) where
     F: Future<Output = ()> + Send + 'static,
 {
     loop {
@@ -187,7 +200,7 @@ where
                 tracing::debug!(%peer, "connection refused: {MAX_CONNECTIONS} are open");
             }
             Ok((socket, peer)) => match socket.set_nodelay(true) {
-                Ok(()) => sockets.spawn(serve(socket)),
+                Ok(()) => sockets.spawn(serve(socket, peer)),
                 Err(error) => tracing::debug!(%peer, %error, "connection lost at once"),
             },
             Err(error) => {

@@ -12,6 +12,8 @@ pub struct Stats {
     pub sessions: usize,
     /// Rooms.
     pub rooms: usize,
+    /// Rooms whose referee says that a race is running.
+    pub busy_rooms: usize,
     /// UDP lanes, working or not.
     pub lanes: usize,
 

@@ -8,20 +8,13 @@ use axum::extract::ws::{Message, Utf8Bytes, WebSocket, WebSocketUpgrade};
 use axum::routing::get;
 use bytes::Bytes;
 use futures_util::{SinkExt, StreamExt, stream};
-use hyper::server::conn::http1;
-use hyper_util::rt::TokioIo;
-use hyper_util::service::TowerToHyperService;
 use minirace_link::{Binary, Error};
 use minirace_member::transport::Fault;
-use tokio::net::TcpStream;
 use tungstenite::error::{CapacityError, ProtocolError};
 
 use crate::board::Entry;
 use crate::hub::{Hub, Outbound};
-use crate::limits::{
-    MAX_HTTP_HEAD_BYTES, MAX_WEBSOCKET_READ_BYTES, OUTBOX_BYTES, SOCKET_BUFFER_BYTES,
-    UPGRADE_TIMEOUT,
-};
+use crate::limits::{MAX_WEBSOCKET_READ_BYTES, OUTBOX_BYTES, SOCKET_BUFFER_BYTES};
 use crate::pump::{self, Inbound};
 use crate::server::Tasks;
 
@@ -38,18 +31,6 @@ pub(crate) fn router(hub: Arc<Hub>, sockets: Tasks) -> Router {
         ready(request.on_upgrade(move |socket| adopted.run(serve(hub, socket))))
     };
     Router::new().route("/relay-ws", get(upgrade))
-}
-
-/// Serves HTTP until the connection is upgraded. `axum::serve` would bound neither its time nor
-/// its life after shutdown.
-pub(crate) async fn serve_http(router: Router, socket: TcpStream) {
-    let connection = http1::Builder::new()
-        .max_buf_size(MAX_HTTP_HEAD_BYTES)
-        .serve_connection(TokioIo::new(socket), TowerToHyperService::new(router))
-        .with_upgrades();
-    if let Ok(Err(error)) = tokio::time::timeout(UPGRADE_TIMEOUT, connection).await {
-        tracing::debug!(%error, "bad HTTP connection");
-    }
 }
 
 async fn serve(hub: Arc<Hub>, socket: WebSocket) {

@@ -22,3 +22,7 @@ pub const DIAL_TIMEOUT: Duration = Duration::from_secs(5);
 pub const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// A connection that lasted this long has worked, and the backoff starts over.
 pub const STABLE_AFTER: Duration = Duration::from_secs(2);
+/// How often the round trip is sampled.
+pub const ROUND_TRIP_INTERVAL_MS: u64 = 2000;
+/// The samples of which the round trip is the median.
+pub const ROUND_TRIP_SAMPLES: usize = 5;

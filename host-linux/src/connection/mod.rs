@@ -26,11 +26,13 @@ mod driver;
 mod entry;
 mod limits;
 mod place;
+mod round_trip;
 mod shared;
 mod wire;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use minirace_member::{
     Bytes, Delivery, ErrorReport, Event, JoinOptions, Left, LeftReason, Member, MemberId, Message,
@@ -79,6 +81,12 @@ impl Connection {
     /// The bytes sent and received so far, over all connections.
     pub fn traffic(&self) -> Traffic {
         self.shared.traffic()
+    }
+
+    /// The round trip to the relay: the median of the last five samples, which are taken two
+    /// seconds apart on the reliable link. `None` while offline, and until the first answer.
+    pub fn round_trip(&self) -> Option<Duration> {
+        self.shared.link().round_trip.get()
     }
 
     /// Sends what is queued, leaves the room and disconnects, taking at most two seconds.

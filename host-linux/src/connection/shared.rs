@@ -17,6 +17,7 @@ use tokio::time::Instant;
 
 use super::limits::{EVENTS_BYTES, OUTBOX_BYTES};
 use super::place::{Place, Request};
+use super::round_trip::RoundTrip;
 
 /// The bytes that a connection has moved.
 ///
@@ -57,6 +58,7 @@ pub(super) struct Link {
     pub place: Place,
     pub udp: Option<(Arc<UdpSocket>, SocketAddr)>,
     pub traffic: Traffic,
+    pub round_trip: RoundTrip,
 }
 
 impl Link {
@@ -90,8 +92,12 @@ impl Shared {
         self.link.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn now(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     pub fn now_ms(&self) -> u64 {
-        self.started.elapsed().as_millis() as u64
+        self.now().as_millis() as u64
     }
 
     pub fn instant(&self, ms: u64) -> Instant {

@@ -85,7 +85,7 @@ impl Wire {
         };
         let mut link = shared.link();
         link.client.disconnect();
-        link.udp = None;
+        (link.udp, link.round_trip) = Default::default();
         shared.outbox.clear();
         if udp_up {
             shared.emit(Event::Udp { up: false });
@@ -187,9 +187,10 @@ async fn read(
 fn keep_alive(shared: &Shared, udp_up: &mut bool) -> Result<u64, Ending> {
     let mut link = shared.link();
     let now_ms = shared.now_ms();
-    if let Some(ping) = link.client.poll_ping(now_ms).map_err(lost)? {
+    let heartbeat = link.client.poll_ping(now_ms).map_err(lost)?.map(Bytes::from_static);
+    if let Some(ping) = link.round_trip.poll_ping(shared.now()).or(heartbeat) {
         // Behind a full queue a ping would add nothing.
-        _ = shared.queue(&mut link, Bytes::from_static(ping), Delivery::Reliable);
+        _ = shared.queue(&mut link, ping, Delivery::Reliable);
     }
     if let Some(probe) = link.client.lane().and_then(|lane| lane.poll_probe(now_ms)) {
         link.send_udp(&probe);
@@ -198,7 +199,7 @@ fn keep_alive(shared: &Shared, udp_up: &mut bool) -> Result<u64, Ending> {
     if std::mem::replace(udp_up, up) != up {
         shared.emit(Event::Udp { up });
     }
-    Ok(link.client.next_deadline_ms().unwrap_or(now_ms))
+    Ok(link.client.next_deadline_ms().unwrap_or(now_ms).min(link.round_trip.next_deadline_ms()))
 }
 
 fn handle_frame(shared: &Shared, frame: &[u8]) -> Result<(), Ending> {
@@ -206,6 +207,7 @@ fn handle_frame(shared: &Shared, frame: &[u8]) -> Result<(), Ending> {
     let mut link = shared.link();
     link.traffic.reliable_received_bytes += frame_bytes(frame);
     link.client.handle_frame(shared.now_ms(), frame).map_err(lost)?;
+    link.round_trip.handle_frame(shared.now(), frame);
     let Some(event) = event else { return Ok(()) };
     if let Event::Error(error) = &event
         && error.from.is_none()

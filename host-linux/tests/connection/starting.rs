@@ -112,3 +112,12 @@ async fn a_join_waits_for_a_relay_that_starts_late() {
     proxy.set(Route::To(relay.ports().tcp));
     assert_eq!(roster_of(&mut early, 1).await.room, "r");
 }
+
+#[tokio::test]
+async fn the_round_trip_is_known_only_while_connected() {
+    let relay = relay().await;
+    let connection = Connection::connect(config(tcp(relay.ports().tcp))).await.unwrap();
+    eventually(|| connection.round_trip().is_some()).await;
+    relay.shutdown().await;
+    eventually(|| connection.round_trip().is_none()).await;
+}

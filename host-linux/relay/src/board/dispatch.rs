@@ -63,6 +63,8 @@ impl Board {
             }
             Kind::Kick => self.kick(key, message),
             Kind::Close => self.close(key),
+            Kind::RoomBusy if is_referee => self.set_busy(key, message),
+            Kind::RoomBusy => reserved("the referee"),
             Kind::Welcome | Kind::Roster | Kind::Pong | Kind::Left => reserved("the relay"),
             Kind::Status => reserved("a launcher, to its own game,"),
             Kind::Error if !is_referee => reserved("the relay or the referee"),

@@ -111,6 +111,8 @@ struct Room {
     /// Also in `members`, unless it is in-process.
     referee: Option<Seat>,
     last_member: MemberId,
+    /// Its referee says that a race is running.
+    busy: bool,
 }
 
 impl Room {
@@ -190,7 +192,8 @@ impl Board {
 
     pub fn stats(&self) -> Stats {
         let (sessions, rooms, lanes) = (self.sessions.len(), self.rooms.len(), self.lanes.len());
-        Stats { sessions, rooms, lanes, ..self.counters }
+        let busy_rooms = self.rooms.values().filter(|room| room.busy).count();
+        Stats { sessions, rooms, busy_rooms, lanes, ..self.counters }
     }
 
     fn next_serial(&mut self) -> u64 {

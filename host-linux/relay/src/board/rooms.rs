@@ -97,8 +97,16 @@ impl Board {
             room.seat(key);
         } else {
             let (members, last_member) = (Vec::new(), MemberId::MIN);
-            let mut room =
-                Room { mode, capacity, password, members, host: key, referee: None, last_member };
+            let mut room = Room {
+                mode,
+                capacity,
+                password,
+                members,
+                host: key,
+                referee: None,
+                last_member,
+                busy: false,
+            };
             let maker = room.seat(key);
             room.referee = (mode == Mode::Race).then(|| {
                 if self.in_process_referees { self.summon_referee(now_ms, &name) } else { maker }
@@ -135,6 +143,15 @@ impl Board {
             return Err(Fault::new("not_host", "only the host or the referee may close the room"));
         }
         self.dissolve(&name.clone());
+        Ok(())
+    }
+
+    pub(super) fn set_busy(&mut self, key: Key, message: &Envelope<'_>) -> Result<(), Fault> {
+        let busy = message.data()?.flag("busy")?;
+        let name = self.room_of(key)?.0.clone();
+        if let Some(room) = self.rooms.get_mut(&name) {
+            room.busy = busy;
+        }
         Ok(())
     }
 

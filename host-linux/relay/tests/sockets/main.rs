@@ -2,6 +2,7 @@
 
 mod entries;
 mod leaks;
+mod web;
 
 use std::time::Duration;
 

@@ -203,3 +203,7 @@ fn kick(client: &Client) -> Value {
 fn bare(kind: &str) -> Value {
     json!({"type": kind})
 }
+
+fn busy(busy: bool) -> Value {
+    json!({"type": "room_busy", "data": {"busy": busy}})
+}

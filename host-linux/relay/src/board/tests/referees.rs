@@ -96,3 +96,15 @@ fn on_a_plain_relay_the_maker_referees_and_the_room_ends_with_it() {
         assert_eq!(bench.left(&bob), "closed");
     }
 }
+
+#[test]
+fn room_busy_is_the_referees_to_say() {
+    let mut bench = Bench::new();
+    let [ada, bob] = bench.room(json!({"referee": true}), json!({"mode": "race"}));
+    assert_eq!(bench.refusal(&bob, busy(true)), "reserved_type");
+    for state in [true, false] {
+        bench.send(&ada, busy(state));
+        assert_eq!(bench.board.stats().busy_rooms, usize::from(state));
+    }
+    bench.assert_quiet();
+}
