@@ -1,6 +1,6 @@
 //! The client's side of the handshake, the heartbeat and resuming.
 
-use crate::handshake::{self, Answer, Id, Identity, Welcome};
+use crate::handshake::{self, Answer, Id, Identity, Node, Welcome};
 use crate::limits::{HANDSHAKE_TIMEOUT_MS, MIN_PING_INTERVAL_MS, PINGS_PER_TIMEOUT};
 use crate::{Binary, ClientLane, Delivery, Error, LaneId, MemberId, Peer};
 
@@ -33,7 +33,12 @@ pub enum Incoming<'a> {
         continuity: Continuity,
         /// Where on the relay's host to send the datagrams of [`Client::lane`].
         udp_port: Option<u16>,
+        /// The relay's own address, if it is one of several. Only there can the session resume.
+        node: Option<Node<'a>>,
     },
+    /// The room of the oldest unanswered `join` is on another relay, and this one closes the
+    /// connection. Connect there and repeat the `join`.
+    Redirect(Node<'a>),
     /// The relay refused the handshake, and closes the connection.
     #[non_exhaustive]
     Refused {
@@ -116,6 +121,18 @@ impl Client {
         Self::default()
     }
 
+    /// A client that goes on from another's [`ticket`](Self::ticket), as after a page is reloaded.
+    /// `None` if no relay could have given that ticket.
+    pub fn resuming(resume: &str, run: &str) -> Option<Self> {
+        let previous = Previous { resume: resume.try_into().ok()?, run: run.try_into().ok()? };
+        Some(Self { previous: Some(previous), ..Self::default() })
+    }
+
+    /// The `resume` secret and the `run` of the last `welcome`.
+    pub fn ticket(&self) -> Option<(&str, &str)> {
+        self.previous.as_ref().map(|previous| (previous.resume.as_str(), previous.run.as_str()))
+    }
+
     /// Begins the handshake on a new connection, and returns the `hello` to send. It resumes the
     /// last session, if there was one.
     pub fn connect<'b>(
@@ -170,7 +187,8 @@ impl Client {
                     return Ok(if json == PONG {
                         Incoming::Heartbeat
                     } else {
-                        Incoming::Json(json)
+                        handshake::read_redirect(json)
+                            .map_or(Incoming::Json(json), Incoming::Redirect)
                     });
                 }
                 let Binary { delivery, peer, payload } = Binary::parse(frame)?;
@@ -238,6 +256,6 @@ impl Client {
             confirm: welcome.resumed,
         });
         let udp_port = welcome.udp.map(|offer| offer.port);
-        Ok(Incoming::Welcome { session: welcome.session, continuity, udp_port })
+        Ok(Incoming::Welcome { session: welcome.session, continuity, udp_port, node: welcome.node })
     }
 }

@@ -98,6 +98,32 @@ pub(crate) struct Welcome<'a> {
     pub timeout_ms: u32,
     #[serde(borrow)]
     pub udp: Option<LaneOffer<'a>>,
+    #[serde(borrow)]
+    pub node: Option<Node<'a>>,
+}
+
+/// The ways into one of several relays that share their rooms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct Node<'a> {
+    /// Its `tcp://` address, if it advertises one.
+    pub tcp: Option<&'a str>,
+    /// Its `ws://` or `wss://` address, path included, if it advertises one.
+    pub ws: Option<&'a str>,
+}
+
+/// Where a message leads, if it is the relay's own `redirect`.
+pub(crate) fn read_redirect(json: &str) -> Option<Node<'_>> {
+    // A member's message of this type, from a relay that lets it by, has `from` here.
+    let rest = json.strip_prefix(r#"{"type":"redirect","room":"#)?;
+    let data = rest.rsplit_once(r#","data":"#)?.1.strip_suffix('}')?;
+    is_shallow(data).then(|| serde_json_core::from_str(data).ok()).flatten().map(|(node, _)| node)
+}
+
+/// The parser recurses into keys that it does not know, so its depth is bounded before it starts.
+fn is_shallow(json: &str) -> bool {
+    const MAX_BRACKETS: usize = 16;
+    json.bytes().filter(|byte| matches!(byte, b'{' | b'[')).count() <= MAX_BRACKETS
 }
 
 #[derive(Deserialize)]
@@ -128,9 +154,7 @@ pub(crate) enum Answer<'a> {
 
 /// Reads the relay's answer to `hello`.
 pub(crate) fn read_answer(json: &str) -> Result<Answer<'_>, Error> {
-    // The parser recurses into keys that it does not know, so bound its depth before it starts.
-    const MAX_BRACKETS: usize = 16;
-    if json.bytes().filter(|byte| matches!(byte, b'{' | b'[')).count() > MAX_BRACKETS {
+    if !is_shallow(json) {
         return Err(Error::NotARelay);
     }
     match type_of(json) {

@@ -28,7 +28,7 @@ pub use binary::{Binary, Delivery, MemberId, Peer};
 pub use client::{Client, Continuity, Incoming};
 pub use error::Error;
 pub use frame::{FrameReader, frame_header, frame_len};
-pub use handshake::Identity;
+pub use handshake::{Identity, Node};
 pub use lane::{Arrival, ClientLane, Datagram, RelayLane};
 pub use seal::{LaneId, LaneKey};
 

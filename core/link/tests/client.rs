@@ -129,3 +129,27 @@ fn backoff_doubles_up_to_its_ceiling_and_differs_between_clients() {
     }
     assert!(firsts.len() > 30 && firsts.last() <= Some(&200));
 }
+
+#[test]
+fn a_ticket_carries_a_session_to_a_new_client() {
+    let mut old = Client::new();
+    assert_eq!(old.ticket(), None);
+    welcome(&mut old, "a", false);
+    let (resume, run) = old.ticket().unwrap();
+    let mut new = Client::resuming(resume, run).unwrap();
+    assert!(hello(&mut new).contains(r#""resume":"secret-a""#));
+    assert_eq!(welcome(&mut new, "a", false), Continuity::Lapsed);
+    assert!(Client::resuming(&"x".repeat(65), run).is_none());
+}
+
+#[test]
+fn a_redirect_is_read_whatever_the_room_is_called_but_not_from_a_member() {
+    let mut client = Client::new();
+    welcome(&mut client, "a", false);
+    let json =
+        r#"{"type":"redirect","room":"[[[[[[[[[[[[[[[[[\",\"data\":","data":{"ws":"ws://b/w"}}"#;
+    let Ok(Incoming::Redirect(node)) = client.handle_frame(0, json.as_bytes()) else { panic!() };
+    assert_eq!((node.tcp, node.ws), (None, Some("ws://b/w")));
+    let json = json.replace(r#""room""#, r#""from":"s-2","room""#);
+    assert_eq!(client.handle_frame(0, json.as_bytes()), Ok(Incoming::Json(&json)));
+}

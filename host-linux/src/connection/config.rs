@@ -24,13 +24,24 @@ pub struct Config {
     pub udp: bool,
     /// Where to send UDP instead of to the relay's own address and port, such as to a proxy.
     pub udp_address: Option<SocketAddr>,
+    /// An earlier connection's [`ticket`](super::Connection::ticket), whose place to take back. If
+    /// that works, the first [`State::Connected`](super::State) says `resumed` and a roster follows.
+    pub resume: Option<String>,
 }
 
 impl Config {
     /// The defaults, with these entries and this name.
     pub fn new(entries: Vec<Entry>, name: impl Into<String>) -> Self {
         let name = name.into();
-        Self { entries, name, token: None, can_referee: false, udp: true, udp_address: None }
+        Self {
+            entries,
+            name,
+            token: None,
+            can_referee: false,
+            udp: true,
+            udp_address: None,
+            resume: None,
+        }
     }
 
     pub(super) fn identity(&self) -> Identity<'_> {
@@ -59,7 +70,7 @@ impl fmt::Debug for Config {
             .field("can_referee", &self.can_referee)
             .field("udp", &self.udp)
             .field("udp_address", &self.udp_address)
-            .finish()
+            .finish_non_exhaustive()
     }
 }
 

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
-use minirace_link::Backoff;
+use minirace_link::{Backoff, Client};
 use minirace_member::{Event, LeftReason, State};
 use tokio::time::{Instant, sleep};
 
@@ -27,7 +27,12 @@ impl Driver {
     pub fn new(config: Config) -> Result<Self, ConnectError> {
         config.validate()?;
         let backoff = Backoff::new(RandomState::new().hash_one(&config.name) as u32);
-        Ok(Self { config, shared: Arc::new(Shared::new()), backoff, entry: 0, reported: None })
+        let shared = Arc::new(Shared::new());
+        // A damaged ticket opens no place, like one that has lapsed.
+        let ticket = config.resume.as_deref().and_then(|ticket| ticket.split_once(' '));
+        shared.link().client =
+            ticket.and_then(|(resume, run)| Client::resuming(resume, run)).unwrap_or_default();
+        Ok(Self { config, shared, backoff, entry: 0, reported: None })
     }
 
     pub fn shared(&self) -> Arc<Shared> {

@@ -89,6 +89,11 @@ impl Connection {
         self.shared.link().round_trip.get()
     }
 
+    /// A secret for [`Config::resume`], which changes with each [`State::Connected`].
+    pub fn ticket(&self) -> Option<String> {
+        self.shared.link().client.ticket().map(|(resume, run)| format!("{resume} {run}"))
+    }
+
     /// Sends what is queued, leaves the room and disconnects, taking at most two seconds.
     pub async fn close(self) {
         if self.shared.close() {

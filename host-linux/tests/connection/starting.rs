@@ -121,3 +121,17 @@ async fn the_round_trip_is_known_only_while_connected() {
     relay.shutdown().await;
     eventually(|| connection.round_trip().is_none()).await;
 }
+
+#[tokio::test]
+async fn a_ticket_takes_a_dropped_connections_place_and_a_damaged_one_does_no_harm() {
+    let relay = relay().await;
+    let mut config = config(tcp(relay.ports().tcp));
+    let (old, before) = enter_any(config.clone()).await;
+    config.resume = old.ticket();
+    drop(old);
+    let mut new = Connection::connect(config.clone()).await.unwrap();
+    assert_eq!(roster_of(&mut new, 1).await.you, before.you);
+
+    config.resume = Some("\"a b\" c".into());
+    assert_eq!(enter_any(config).await.1.members.len(), 2);
+}
