@@ -95,6 +95,11 @@ impl RaceSetup {
         Ok(seat)
     }
 
+    /// Each seat's kind of car, in order.
+    pub fn cars(&self) -> impl ExactSizeIterator<Item = CarSpec> + '_ {
+        self.spec_of.iter().map(|&kind| self.specs[usize::from(kind)])
+    }
+
     pub(super) fn rules(&self, track: &Track<'_>) -> Result<Rules, SetupError> {
         let slowest =
             self.specs.iter().map(|spec| spec.top_speed_mps).min().ok_or(SetupError::CarCount)?;

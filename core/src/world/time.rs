@@ -50,7 +50,8 @@ impl Tick {
 pub struct RaceTime(u32);
 
 impl RaceTime {
-    const PER_SECOND: u32 = 60 * 256;
+    /// Steps in a second.
+    pub const PER_SECOND: u32 = 60 * 256;
 
     /// The moment when `fraction` of the step that reaches `tick` has passed.
     pub(crate) fn within_step(tick: Tick, fraction: Scalar, rate: TickRate) -> Self {
@@ -64,7 +65,13 @@ impl RaceTime {
         Self(self.0.saturating_sub(earlier.0))
     }
 
-    pub(crate) const fn to_bits(self) -> u32 {
+    /// The time of `bits` steps.
+    pub const fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
+    /// This time in steps.
+    pub const fn to_bits(self) -> u32 {
         self.0
     }
 
