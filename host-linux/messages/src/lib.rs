@@ -1,1 +1,29 @@
-//! The JSON that a minirace game sends and reads in a race room.
+//! What a game sends and reads, as `docs/bridge.md` specifies it, with no I/O.
+//!
+//! A [`Session`] stands between one game and the relay: the game's JSON and the relay's events go
+//! in, [`Update`]s and messages for the relay come out. The launcher runs one on sockets, and the
+//! page runs one in WebAssembly. A referee tells thin clients the same things through a [`Narrator`].
+//!
+//! Programs use these types through `minirace::launcher`. The rest of this crate serves minirace's
+//! own hosts, and may change with them.
+
+mod command;
+mod event;
+mod narrator;
+mod number;
+mod race;
+mod session;
+mod state;
+mod track;
+mod update;
+
+pub use command::{Setup, TrackSource, read_input, read_ready};
+pub use event::{RaceEvent, Results, Standing};
+pub use narrator::{Narrator, Scene};
+pub use race::{Entrant, Race, RaceSettings};
+pub use session::Session;
+pub use state::{CarState, State};
+pub use update::{PoseMessage, Status, Update};
+
+/// A compiled and checked track. Clones share its bytes.
+pub type CompiledTrack = minirace_core::TrackData<std::sync::Arc<[u8]>>;

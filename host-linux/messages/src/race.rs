@@ -1,0 +1,128 @@
+//! The `race` message: a room's phase, settings and cars.
+
+use minirace_core::net::{Occupant, Phase, Settings};
+use minirace_core::{CarClass, Checksum};
+use minirace_member::{MemberId, SessionId};
+use serde::{Serialize, Serializer};
+
+use crate::Scene;
+use crate::number::decimal;
+
+/// A race room, as of its latest change.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Race {
+    /// What the room is doing.
+    #[serde(serialize_with = "phase_name")]
+    pub phase: Phase,
+    /// `None` until the host has set up a race.
+    pub settings: Option<RaceSettings>,
+    /// The id of your car; `None` for a spectator.
+    pub you: Option<u32>,
+    /// The cars, in the order of their ids.
+    pub cars: Vec<Entrant>,
+}
+
+/// The race that is set up.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RaceSettings {
+    /// The track's name, which is its author's text; `None` while the track is being fetched.
+    pub track: Option<String>,
+    /// The track's hash, in hex.
+    pub track_hash: String,
+    /// Laps to finish.
+    pub laps: u8,
+    /// `gt`, `kart`, `rc`, or `custom`.
+    pub car: &'static str,
+    /// Bots asked for; players may leave fewer seats free.
+    pub bots: u8,
+    /// Ticks in a second.
+    pub hz: u32,
+    /// The race waits for this many players.
+    pub min_players: u8,
+}
+
+/// One car of a race.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Entrant {
+    /// Its number in states, events and standings.
+    pub id: u32,
+    /// Its driver; `None` for a bot, or a player who has left.
+    pub session: Option<SessionId>,
+    /// Its driver's name, which is any text.
+    pub name: String,
+    /// Metres; zero until a race is set up.
+    pub length: f64,
+    /// Metres; zero until a race is set up.
+    pub width: f64,
+    /// Whether its driver is ready for the next race.
+    pub ready: bool,
+    /// Whether the referee drives it.
+    pub bot: bool,
+}
+
+fn phase_name<S: Serializer>(phase: &Phase, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(match phase {
+        Phase::Idle => "idle",
+        Phase::Waiting => "waiting",
+        Phase::Countdown => "countdown",
+        Phase::Racing => "racing",
+        Phase::Finish => "finish",
+        Phase::Replay => "replay",
+        Phase::Close => "close",
+    })
+}
+
+impl RaceSettings {
+    /// What a game is told of `settings` on the track with this hash and name.
+    #[doc(hidden)]
+    pub fn of(settings: &Settings, hash: Checksum, track: Option<&str>) -> Self {
+        let class = CarClass::ALL.iter().find(|class| class.spec() == settings.car);
+        Self {
+            track: track.map(str::to_owned),
+            track_hash: hash.to_string(),
+            laps: settings.laps,
+            car: class.map_or("custom", |class| class.name()),
+            bots: settings.bots,
+            hz: settings.tick_rate.hz(),
+            min_players: settings.min_players,
+        }
+    }
+}
+
+impl Race {
+    /// A player who has left keeps the name that it had in `previous`.
+    pub(crate) fn of(scene: &Scene<'_>, me: MemberId, previous: Option<&Self>) -> Self {
+        let Scene { room, phase, roster, track, .. } = *scene;
+        let spec = room.settings().map(|settings| settings.car);
+        let cars = room.seats().map(|(seat, occupant)| {
+            let member = match occupant {
+                Occupant::Player(peer) => MemberId::new(peer.0).and_then(|id| roster.member(id)),
+                _ => None,
+            };
+            let bot = occupant == Occupant::Bot;
+            let name = match (member, previous.and_then(|race| race.cars.get(seat.index()))) {
+                (Some(member), _) => member.name.clone(),
+                _ if bot => format!("Bot {}", seat.index() + 1),
+                (None, Some(before)) if !before.bot => before.name.clone(),
+                (None, _) => String::new(),
+            };
+            Entrant {
+                id: seat.car_id(),
+                session: member.map(|member| member.session.clone()),
+                name,
+                length: spec.map_or(0.0, |spec| decimal(spec.length_m)),
+                width: spec.map_or(0.0, |spec| decimal(spec.width_m)),
+                ready: bot || room.is_ready(seat),
+                bot,
+            }
+        });
+        let settings = room.settings().zip(room.track_hash()).map(|(settings, hash)| {
+            RaceSettings::of(&settings, hash, track.map(|data| data.track().name()))
+        });
+        let you = scene.seat_of(me).map(|seat| seat.car_id());
+        Self { phase, settings, you, cars: cars.collect() }
+    }
+}

@@ -1,0 +1,110 @@
+//! The `state` message: where to draw each car, and what a HUD shows of it.
+
+use minirace_core::net::CarView;
+use minirace_core::track::Storey;
+use minirace_core::{CarStatus, Tick};
+use serde::{Serialize, Serializer};
+
+use crate::number::{decimal, point, radians, seconds};
+
+/// The cars at one tick.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "type", rename = "state")]
+#[non_exhaustive]
+pub struct State {
+    /// Steps since the green light.
+    pub tick: u32,
+    /// Every car, in the order of their ids.
+    pub cars: Vec<CarState>,
+}
+
+/// One car, in metres, seconds and radians, with y up.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CarState {
+    /// Its number.
+    pub id: u32,
+    /// Its centre.
+    pub pos: [f64; 2],
+    /// The way that it points, anticlockwise from +x.
+    pub rot: f64,
+    /// Its velocity.
+    pub vel: [f64; 2],
+    /// How fast it turns, anticlockwise.
+    pub spin: f64,
+    /// The lap that it is on, from 1 to the race's laps.
+    pub lap: u8,
+    /// 1 for the leader.
+    pub rank: u8,
+    /// The index of the checkpoint that it must pass next.
+    pub checkpoint: u16,
+    /// Whether it is in the race.
+    #[serde(serialize_with = "status_name")]
+    pub status: CarStatus,
+    /// Whether it is on or under a bridge.
+    #[serde(serialize_with = "storey_number")]
+    pub storey: Storey,
+    /// Whether it is warned of driving the wrong way.
+    pub wrong_way: bool,
+    /// Whether other cars pass through it.
+    pub ghost: bool,
+    /// 1 just after it jumped, falling to 0: draw it that much fainter.
+    pub fade: f64,
+    /// How often it has been put back on the track.
+    pub resets: u16,
+    /// How many impacts it has had.
+    pub collisions: u16,
+    /// When its present lap began; once it has finished, its race time.
+    pub lap_start_s: f64,
+    /// The time of its latest lap.
+    pub last_lap_s: Option<f64>,
+    /// The time of its fastest lap.
+    pub best_lap_s: Option<f64>,
+}
+
+fn status_name<S: Serializer>(status: &CarStatus, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(match status {
+        CarStatus::Racing => "racing",
+        CarStatus::Finished => "finished",
+        _ => "retired",
+    })
+}
+
+pub(crate) fn storey_number<S: Serializer>(
+    storey: &Storey,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_i8(match storey {
+        Storey::Under => -1,
+        Storey::Ground => 0,
+        Storey::Over => 1,
+    })
+}
+
+impl State {
+    /// The state that shows `cars` in a race of `laps` laps.
+    #[doc(hidden)]
+    pub fn of(tick: Tick, cars: impl Iterator<Item = CarView>, laps: u8) -> Self {
+        let car = |CarView { seat, motion, fade, hud, .. }| CarState {
+            id: seat.car_id(),
+            pos: point(motion.pos),
+            rot: radians(motion.heading),
+            vel: point(motion.vel),
+            spin: decimal(motion.spin),
+            lap: hud.laps.saturating_add(1).min(laps),
+            rank: hud.rank,
+            checkpoint: hud.next_checkpoint,
+            status: hud.status,
+            storey: hud.storey,
+            wrong_way: hud.is_wrong_way,
+            ghost: hud.is_ghost,
+            fade: decimal(fade),
+            resets: hud.resets,
+            collisions: hud.collisions,
+            lap_start_s: seconds(hud.lap_start),
+            last_lap_s: (hud.laps > 0).then(|| seconds(hud.last_lap)),
+            best_lap_s: (hud.laps > 0).then(|| seconds(hud.best_lap)),
+        };
+        Self { tick: tick.get(), cars: cars.map(car).collect() }
+    }
+}

@@ -1,0 +1,147 @@
+//! Everything that a game is told.
+
+use minirace_core::roam::Pose;
+use minirace_member::transport::Fault;
+use minirace_member::{Delivery, ErrorReport, Event, Left, Message, Roster, SessionId};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::{CompiledTrack, Race, RaceEvent, State};
+
+/// One message for a game. [`to_json`](Self::to_json) gives it as it goes over the bridge.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Update {
+    /// Comes first, and then on every change.
+    Status(Status),
+    /// The game joined a room, or its members changed.
+    Roster(Roster),
+    /// The game is no longer in its room. [`Status::Lobby`] follows.
+    Left(Left),
+    /// The launcher, the relay or the referee refused something.
+    Error(ErrorReport),
+    /// A message of another game's own.
+    Message(Message),
+    /// In a free room: where another game's vehicle is.
+    Pose(PoseMessage),
+    /// In a race room: its phase, settings and cars.
+    Race(Race),
+    /// In a race room: the track of the race that is set up.
+    Track(CompiledTrack),
+    /// In a race: the cars, predicted and smoothed, every tick.
+    State(State),
+    /// In a race room: something happened.
+    Event(RaceEvent),
+}
+
+/// Where a game stands.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "state", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// Connected to the relay, and in no room.
+    #[non_exhaustive]
+    Lobby {
+        /// The game's own session, as rosters will name it.
+        session: Option<SessionId>,
+    },
+    /// In a room.
+    #[non_exhaustive]
+    Room {
+        /// The room's name.
+        room: String,
+        /// The game's own session, as rosters name it.
+        session: Option<SessionId>,
+    },
+    /// The relay was lost or cannot be reached, and is being tried again.
+    #[non_exhaustive]
+    Reconnecting {
+        /// What happened, for people.
+        reason: String,
+    },
+}
+
+/// Another game's whole pose.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct PoseMessage {
+    /// The sender.
+    pub from: SessionId,
+    /// The sender's number in the roster, which stays the same when it reconnects.
+    pub member: u16,
+    /// The pose.
+    pub pose: Pose,
+    /// How old the pose was when it arrived.
+    pub age_ms: u64,
+    /// When it arrived, in milliseconds since 1970 on this machine's clock.
+    pub at_ms: u64,
+    /// When the sender had it, in milliseconds since 1970 on the sender's clock.
+    pub ts: u64,
+    /// Whatever else the sender put in the pose's `data`.
+    pub extra: Map<String, Value>,
+}
+
+/// A message of this `type` and `data`.
+pub(crate) fn with_data(kind: &str, data: &impl Serialize) -> String {
+    format!(r#"{{"type":"{kind}","data":{}}}"#, text(data))
+}
+
+fn text(value: &impl Serialize) -> String {
+    // Only a map whose keys are not strings could fail, and no message has one.
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+impl Update {
+    /// The launcher's own refusal of a message of type `about`.
+    #[doc(hidden)]
+    pub fn refusal(fault: &Fault, about: Option<&str>) -> Option<Self> {
+        match Event::parse(fault.to_json(about).as_bytes())? {
+            Event::Error(report) => Some(Self::Error(report)),
+            _ => None,
+        }
+    }
+
+    /// The message as a game on the bridge gets it.
+    pub fn to_json(&self) -> String {
+        match self {
+            Self::Status(status) => with_data("status", status),
+            Self::Roster(Roster { json, .. })
+            | Self::Left(Left { json, .. })
+            | Self::Error(ErrorReport { json, .. })
+            | Self::Message(Message { json, .. }) => json.clone(),
+            Self::Pose(message) => message.to_json(),
+            Self::Race(race) => with_data("race", race),
+            Self::Track(data) => crate::track::to_json(&data.track()),
+            Self::State(state) => text(state),
+            Self::Event(event) => with_data("event", event),
+        }
+    }
+
+    /// Whether a game that has fallen behind can do without this.
+    pub fn delivery(&self) -> Delivery {
+        match self {
+            Self::State(_) | Self::Pose(_) => Delivery::Droppable,
+            Self::Message(message) => message.delivery,
+            _ => Delivery::Reliable,
+        }
+    }
+}
+
+impl PoseMessage {
+    fn to_json(&self) -> String {
+        let Pose { pos, rot, vel, ang_vel } = self.pose;
+        let mut data = self.extra.clone();
+        let fields = [
+            ("pos", json!(pos)),
+            ("rot", json!(rot)),
+            ("vel", json!(vel)),
+            ("ang_vel", json!(ang_vel)),
+            ("age_ms", json!(self.age_ms)),
+            ("at_ms", json!(self.at_ms)),
+        ];
+        data.extend(fields.map(|(key, value)| (key.to_owned(), value)));
+        let (from, data) = (text(&self.from), text(&data));
+        let Self { member, ts, .. } = self;
+        format!(r#"{{"type":"pose","from":{from},"member":{member},"ts":{ts},"data":{data}}}"#)
+    }
+}
