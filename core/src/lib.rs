@@ -56,6 +56,7 @@ pub use car::{CarClass, CarSpec, Input, Motion, Telemetry, TickRate};
 pub use math::{Angle, Checksum, Scalar, Vec2, hash_bytes};
 pub use track::{Track, TrackData};
 pub use world::{
-    Car, CarStatus, Difference, Event, Events, Field, Hit, Inputs, KeyframeError, MAX_CARS, MAX_KEYFRAME_BYTES,
-    RaceSetup, RaceTime, SIMULATION_VERSION, Seat, SetupError, Standing, Tick, World, step,
+    Car, CarStatus, Difference, Event, Events, Field, Hit, Inputs, KeyframeError, MAX_CARS,
+    MAX_KEYFRAME_BYTES, RaceSetup, RaceTime, SIMULATION_VERSION, Seat, SetupError, Standing, Tick,
+    World, step,
 };

@@ -5,7 +5,7 @@ use core::fmt;
 use heapless::Deque;
 
 use super::limits::{COUNTDOWN_S, MAX_QUEUED_EVENTS, SECOND};
-use super::{Instant, Occupant, Peer, Phase, Room};
+use super::{Instant, Occupant, Offence, Peer, Phase, Room};
 use crate::track::TrackDataError;
 use crate::world::{Event, Events, SIMULATION_VERSION, SetupError, Tick};
 
@@ -63,8 +63,13 @@ pub enum RoomEvent {
     Finish,
     /// The room began to watch the race again.
     ReplayStart,
-    /// A client's world differed from the referee's at this tick. It is being repaired.
+    /// A client's world differed from the referee's at this tick. It is being repaired. From a
+    /// referee this means that [`take_desync`](super::Referee::take_desync) has the evidence.
     Desync(Tick),
+    /// A member broke the protocol. Only a referee says so, and at most ten times of one member.
+    Offence(Peer, Offence),
+    /// A member lost its seat for repeated offences, of which this was the last.
+    Expelled(Peer, Offence),
     /// A client cannot take part.
     Fault(Fault),
 }
@@ -81,6 +86,10 @@ impl EventQueue {
         }
         // There is room now.
         let _ = self.0.push_back(event);
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     pub fn pop(&mut self) -> Option<RoomEvent> {
@@ -108,6 +117,9 @@ impl EventQueue {
             {
                 self.push(RoomEvent::Ready(peer));
             }
+        }
+        for &(peer, offence) in new.expelled.iter().filter(|it| !old.expelled.contains(it)) {
+            self.push(RoomEvent::Expelled(peer, offence));
         }
         if new.phase == Phase::Replay && old.phase != Phase::Replay {
             self.push(RoomEvent::ReplayStart);

@@ -1,8 +1,5 @@
 //! The bounds and periods that referee and client both rely on. `docs/netcode.md` lists them.
 
-/// Members of a race room: eight players, and the rest watching.
-pub const MAX_MEMBERS: usize = 16;
-
 /// How far a client predicts beyond what is confirmed, and so how far ahead the referee takes inputs.
 pub(super) const MAX_PREDICTION_TICKS: u32 = 64;
 /// Confirmed ticks that the referee can send again. A client further behind gets a keyframe.

@@ -38,10 +38,10 @@ mod view;
 pub use client::{Client, ClientStats, TrackBuffer, TrackStore};
 pub use events::{Fault, RoomEvent};
 pub use instant::Instant;
-pub use limits::MAX_MEMBERS;
-pub use referee::{Delivery, Referee, RefereeError, SeatStats, Transmit};
+pub use referee::{Counters, Delivery, Desync, Referee, RefereeError, SeatStats, Transmit};
 pub use view::CarView;
 
 pub use crate::wire::{
-    Hud, MAX_CLIENT_PACKET_BYTES, MAX_PACKET_BYTES, Occupant, Peer, Phase, Room, Settings,
+    ClientReport, Corrections, Drivers, Hud, MAX_CLIENT_PACKET_BYTES, MAX_MEMBERS,
+    MAX_PACKET_BYTES, Occupant, Offence, Peer, Phase, Room, Settings,
 };

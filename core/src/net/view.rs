@@ -21,6 +21,11 @@ pub struct CarView {
 }
 
 impl CarView {
+    /// A view that was made elsewhere, such as at the other end of a serial link.
+    pub const fn new(seat: Seat, motion: Motion, fade: Scalar, hud: Hud) -> Self {
+        Self { seat, motion, fade, hud }
+    }
+
     /// Every car exactly where `world` has it.
     pub fn all(world: &World, track: &Track<'_>) -> impl Iterator<Item = Self> {
         let view = |(seat, car): (Seat, &crate::Car)| Self {

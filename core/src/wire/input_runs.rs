@@ -25,6 +25,12 @@ pub(crate) fn write_run(writer: &mut BitWriter<'_>, inputs: impl Iterator<Item =
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RunError {
+    CutShort,
+    OutOfRange,
+}
+
 /// Reads a run one input at a time. The run's length is known from elsewhere.
 #[derive(Default)]
 pub(crate) struct RunReader {
@@ -34,20 +40,19 @@ pub(crate) struct RunReader {
 }
 
 impl RunReader {
-    /// `None` if the bits run out or an input is out of range.
-    pub fn next(&mut self, reader: &mut BitReader<'_>) -> Option<Input> {
+    pub fn next(&mut self, reader: &mut BitReader<'_>) -> Result<Input, RunError> {
         let ticks_held = match self.ticks_held {
             Some(ticks) => ticks,
-            None => reader.unsigned()?,
+            None => reader.unsigned().ok_or(RunError::CutShort)?,
         };
         self.ticks_held = ticks_held.checked_sub(1);
         if ticks_held == 0 {
             let mut fields = self.held.to_fields();
             for field in &mut fields {
-                *field += reader.signed()?;
+                *field += reader.signed().ok_or(RunError::CutShort)?;
             }
-            self.held = Input::from_fields(fields)?;
+            self.held = Input::from_fields(fields).ok_or(RunError::OutOfRange)?;
         }
-        Some(self.held)
+        Ok(self.held)
     }
 }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Room;
+use super::{ClientReport, Room};
 use crate::math::Checksum;
-use crate::world::Tick;
+use crate::world::{SIMULATION_VERSION, Tick};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Message {
@@ -49,6 +49,21 @@ pub(crate) enum Message {
         tick: Tick,
         back: u8,
     },
+    /// From a player. Tail: a piece of the keyframe of its world, which was not the referee's.
+    Evidence(Evidence),
+}
+
+/// The number of kinds of [`Message`].
+const KINDS: u8 = 11;
+
+/// Why a packet is not a message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unreadable {
+    /// It may be of a later version.
+    UnknownKind,
+    /// It is the status of a client with another simulation version.
+    OtherSimulation,
+    Malformed,
 }
 
 /// All that a client wants of the referee outside a race, whole, so that none of it can be missed.
@@ -62,6 +77,26 @@ pub(crate) struct Status {
     pub holding: Holding,
     /// The round that it is ready for.
     pub ready_for: Option<u8>,
+    pub wish: Wish,
+    /// With the round that it tells of.
+    pub report: Option<(u8, ClientReport)>,
+}
+
+/// Where a member wants to be in the next race.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Wish {
+    AnySeat,
+    Seat(u8),
+    Watch,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Evidence {
+    pub round: u8,
+    pub tick: Tick,
+    /// The length of the whole keyframe.
+    pub bytes: u16,
+    pub piece: u8,
 }
 
 /// How much a client has of the track whose hash has these low bits.
@@ -70,6 +105,7 @@ pub(crate) enum Holding {
     Nothing,
     Part { track: u16, bytes: u32 },
     Whole { track: u16 },
+    Unable { track: u16 },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,8 +139,15 @@ pub(crate) struct Slack {
 
 impl Message {
     /// The message and its tail.
-    pub fn parse(packet: &[u8]) -> Option<(Self, &[u8])> {
-        postcard::take_from_bytes(packet).ok()
+    pub fn parse(packet: &[u8]) -> Result<(Self, &[u8]), Unreadable> {
+        let is_other = |rest| {
+            postcard::take_from_bytes::<u16>(rest).is_ok_and(|(it, _)| it != SIMULATION_VERSION)
+        };
+        match packet {
+            [KINDS..=u8::MAX, ..] => Err(Unreadable::UnknownKind),
+            [0, rest @ ..] if is_other(rest) => Err(Unreadable::OtherSimulation),
+            _ => postcard::take_from_bytes(packet).map_err(|_| Unreadable::Malformed),
+        }
     }
 
     /// Writes the message, then has `tail` write after it and say how much. Returns the whole length.

@@ -5,6 +5,8 @@
 mod bits;
 mod input_runs;
 mod messages;
+mod offence;
+mod report;
 mod room;
 mod states;
 
@@ -12,9 +14,13 @@ mod states;
 mod tests;
 
 pub(crate) use bits::{BitReader, BitWriter};
-pub(crate) use input_runs::{RunReader, write_run};
-pub(crate) use messages::{Ack, Confirm, Holding, Message, Slack, Status};
-pub use room::{Occupant, Peer, Phase, Room, Settings};
+pub(crate) use input_runs::{RunError, RunReader, write_run};
+pub(crate) use messages::{
+    Ack, Confirm, Evidence, Holding, Message, Slack, Status, Unreadable, Wish,
+};
+pub use offence::Offence;
+pub use report::{ClientReport, Corrections};
+pub use room::{Drivers, MAX_MEMBERS, Occupant, Peer, Phase, Room, Settings};
 pub(crate) use room::{Race, Start};
 pub use states::Hud;
 pub(crate) use states::{CarState, State};
@@ -27,3 +33,5 @@ pub const MAX_CLIENT_PACKET_BYTES: usize = 128;
 pub(crate) const MAX_DATAGRAM_BYTES: usize = 1150;
 /// Bytes of a track in one packet, before compression.
 pub(crate) const TRACK_PIECE_BYTES: usize = 4096;
+/// Bytes of a client's wrong world in one packet.
+pub(crate) const EVIDENCE_PIECE_BYTES: usize = 112;

@@ -2,10 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Offence;
+use crate::bot::DriverStyle;
 use crate::car::{CarClass, CarSpec, TickRate};
 use crate::math::Checksum;
 use crate::track::Track;
 use crate::world::{MAX_CARS, RaceSetup, Seat, SetupError, Tick, World};
+
+/// Members of a race room: eight players, and the rest watching.
+pub const MAX_MEMBERS: usize = 16;
 
 /// A member of a room, as its referee knows it. The number must stay the same when the member reconnects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -43,6 +48,30 @@ pub enum Occupant {
     Gone,
 }
 
+/// How the bots of a field work their controls.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Drivers {
+    /// Each kind in turn.
+    #[default]
+    Mixed,
+    /// All have wheels and pedals.
+    Analog,
+    /// All have keyboards.
+    Keyboard,
+}
+
+impl Drivers {
+    /// The style of the driver in `seat`.
+    pub const fn style(self, seat: Seat) -> DriverStyle {
+        match self {
+            Self::Mixed => DriverStyle::mixed(seat),
+            Self::Analog => DriverStyle::Analog,
+            Self::Keyboard => DriverStyle::Keyboard,
+        }
+    }
+}
+
 /// What the host chooses for a race, the track aside.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -55,8 +84,13 @@ pub struct Settings {
     pub tick_rate: TickRate,
     /// Bots to add, as far as the players leave seats free.
     pub bots: u8,
-    /// The race waits for at least this many players.
+    /// How they drive.
+    pub drivers: Drivers,
+    /// The race waits for at least this many ready players.
     pub min_players: u8,
+    /// Once that many are ready, the others have this long; then bots take their seats and they
+    /// watch. With zero the race waits for every player.
+    pub start_window_s: u8,
     /// Draws the grid and the bots of the room's first race; each later race adds one.
     pub seed: u32,
     /// Ends the race at this tick, finished or not.
@@ -71,7 +105,9 @@ impl Settings {
             laps: track.laps(),
             tick_rate: TickRate::Hz60,
             bots: 0,
+            drivers: Drivers::Mixed,
             min_players: 1,
+            start_window_s: 0,
             seed: 0,
             last_tick: None,
         }
@@ -108,13 +144,16 @@ pub struct Room {
     /// Goes up, wrapping, with every change.
     pub(crate) serial: u16,
     pub(crate) phase: Phase,
-    /// Goes up, wrapping, with every countdown; packets of another round are dropped.
+    /// Goes up, wrapping, with every setup and every countdown; packets of another round are dropped.
     pub(crate) round: u8,
     pub(crate) race: Option<Race>,
     pub(crate) start: Option<Start>,
+    /// When the start window shuts, on the referee's clock.
+    pub(crate) window_end_us: Option<u64>,
     pub(crate) seats: heapless::Vec<Occupant, MAX_CARS>,
     /// One bit for each seat.
     pub(crate) ready: u8,
+    pub(crate) expelled: heapless::Vec<(Peer, Offence), MAX_MEMBERS>,
 }
 
 impl Room {
@@ -157,6 +196,22 @@ impl Room {
     /// Whether the player in `seat` is ready for the next race.
     pub fn is_ready(&self, seat: Seat) -> bool {
         self.ready >> seat.index() & 1 == 1
+    }
+
+    /// The offence that cost a member its seat, if one did.
+    pub fn expulsion(&self, peer: Peer) -> Option<Offence> {
+        self.expelled.iter().find(|&&(who, _)| who == peer).map(|&(_, offence)| offence)
+    }
+
+    /// The low bits of the track's hash, by which a status names it.
+    pub(crate) fn track_tag(&self) -> Option<u16> {
+        self.track_hash().map(|hash| hash.to_bits() as u16)
+    }
+
+    pub(crate) fn vacate(&mut self, peer: Peer) {
+        if let Some(seat) = self.seat_of(peer) {
+            self.seats[seat.index()] = Occupant::Gone;
+        }
     }
 
     /// The grid of the race that has been started; `None` if none has.

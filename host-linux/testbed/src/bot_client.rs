@@ -1,34 +1,10 @@
 //! A client with a bot at its controls.
 
-use minirace_core::net::{Instant, MAX_CLIENT_PACKET_BYTES, Peer, RoomEvent, TrackBuffer};
+use minirace_core::net::{Drivers, Instant, MAX_CLIENT_PACKET_BYTES, Peer, RoomEvent, TrackBuffer};
 use minirace_core::track::MAX_TRACK_BYTES;
-use minirace_core::{Bot, DriverStyle, Input, Seat};
+use minirace_core::{Bot, Input};
 
 use crate::Client;
-
-/// How the bots of a field work their controls.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Drivers {
-    /// All have wheels and pedals.
-    Analog,
-    /// All have keyboards.
-    Keyboard,
-    /// Each kind in turn.
-    #[default]
-    Mixed,
-}
-
-impl Drivers {
-    /// The style of the driver in `seat`.
-    pub fn style(self, seat: Seat) -> DriverStyle {
-        match self {
-            Self::Analog => DriverStyle::Analog,
-            Self::Keyboard => DriverStyle::Keyboard,
-            Self::Mixed => DriverStyle::mixed(seat),
-        }
-    }
-}
 
 /// A [`Client`] whose bot drives from that client's own prediction. It is ready for one race.
 pub struct BotClient {

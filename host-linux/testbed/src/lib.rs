@@ -27,9 +27,10 @@ mod room;
 
 use std::sync::Arc;
 
-pub use bot_client::{BotClient, Drivers};
+pub use bot_client::BotClient;
 pub use collector::{ClientFigures, Collector, Outcome};
 pub use histogram::Histogram;
+pub use minirace_core::net::Drivers;
 pub use network::{Direction, Network, Transport};
 pub use race::{Options, RaceError, race};
 pub use room::{Observer, VirtualRoom};

@@ -3,78 +3,33 @@
 mod clock_sync;
 mod pace;
 mod player;
+mod session;
 mod sliding_min;
 mod smoothing;
 mod spectator;
+mod stats;
+mod status;
+mod testimony;
 mod timeline;
 mod track_store;
 
 use core::time::Duration;
 
 use self::clock_sync::ClockSync;
-use self::player::Player;
-use self::spectator::Spectator;
+use self::session::{Context, Role, Session};
+pub use self::stats::ClientStats;
+use self::status::Desk;
 use self::track_store::Fetch;
 pub use self::track_store::{TrackBuffer, TrackStore};
-use super::events::{Countdown, EventQueue};
-use super::limits::MS;
+use super::events::EventQueue;
 use super::{CarView, Fault, Instant, Peer, Phase, Room, RoomEvent};
 use crate::car::Input;
-use crate::math::Scalar;
 use crate::track::Track;
-use crate::wire::{MAX_CLIENT_PACKET_BYTES, Message, Status};
-use crate::world::{MAX_CARS, SIMULATION_VERSION, Seat, Tick, World};
+use crate::wire::{MAX_CLIENT_PACKET_BYTES, Message};
+use crate::world::{SIMULATION_VERSION, Seat, Tick, World};
 
-/// Time between statuses. In a race they only keep the clocks in step.
-const STATUS_EVERY_US: i64 = 100 * MS;
-const RACING_STATUS_EVERY_US: i64 = 500 * MS;
 /// The fewest steps in a frame with which catching up gains on the race: one predicted, one confirmed, two redone.
 const MIN_STEP_CAP: u32 = 4;
-
-/// A client's figures for the race in progress, or the last one.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ClientStats {
-    /// The smoothed round trip to the referee.
-    pub round_trip: Duration,
-    /// How far it runs ahead of the referee; for a spectator, how far behind the newest state it draws.
-    pub lead: Duration,
-    /// Times that it went back to the confirmed world and stepped forward again.
-    pub rollbacks: u32,
-    /// Ticks stepped again in those.
-    pub redone_ticks: u64,
-    /// The furthest that the latest rollback moved a car.
-    pub last_correction_m: Scalar,
-    /// Times that its confirmed world did not match the referee's checksum.
-    pub desyncs: u32,
-    /// Keyframes that it took.
-    pub keyframes: u32,
-    /// Ticks for which it stood still, because too little was confirmed.
-    pub paused_ticks: u32,
-}
-
-// Both are about 8 KiB, and the core has no heap to put either on.
-#[allow(clippy::large_enum_variant)]
-enum Role {
-    Player(Player),
-    Spectator(Spectator),
-}
-
-/// What a client is doing in one round.
-struct Session {
-    round: u8,
-    role: Role,
-    countdown: Countdown,
-    is_finish_told: bool,
-}
-
-/// What the parts of a session use of their client.
-struct Context<'a> {
-    track: Track<'a>,
-    sync: &'a ClockSync,
-    events: &'a mut EventQueue,
-    stats: &'a mut ClientStats,
-}
 
 /// One member's side of a race room. Make a new one for each room.
 ///
@@ -86,11 +41,10 @@ pub struct Client<S> {
     room: Option<Room>,
     fetch: Fetch,
     sync: ClockSync,
-    session: Option<Session>,
+    session: Session,
     fault: Option<Fault>,
-    is_ready: bool,
+    desk: Desk,
     step_cap: u32,
-    status_at: Instant,
     stats: ClientStats,
     events: EventQueue,
 }
@@ -104,20 +58,48 @@ impl<S: TrackStore> Client<S> {
             room: None,
             fetch: Fetch::default(),
             sync: ClockSync::default(),
-            session: None,
+            session: Session::NONE,
             fault: None,
-            is_ready: false,
+            desk: Desk::default(),
             step_cap: u32::MAX,
-            status_at: Instant::default(),
             stats: ClientStats::default(),
             events: EventQueue::default(),
         }
     }
 
-    /// Says whether the player wants the next race to start. It counts once the track is here, and
-    /// lapses when that race starts.
+    /// Starts afresh for another room, in place. The tracks, the step cap and the choice of seat stay.
+    pub fn reset(&mut self, me: Peer) {
+        (self.me, self.room, self.fetch, self.fault) = (me, None, Fetch::default(), None);
+        (self.sync, self.stats, self.desk.is_ready) = Default::default();
+        self.session.end();
+        self.desk.hurry();
+        self.events.clear();
+    }
+
+    /// Says whether the player wants the next race to start. It counts once the track is here,
+    /// outlasts a change of setup, and lapses when a race starts with this player in it.
     pub fn set_ready(&mut self, is_ready: bool) {
-        (self.is_ready, self.status_at) = (is_ready, Instant::default());
+        self.desk.is_ready = is_ready;
+        self.desk.hurry();
+    }
+
+    /// Asks for a seat by number, or with `None` for any. The first to ask gets it, and bots take
+    /// the empty seats before it. If the one who had it has been silent for 2 s, its car is taken
+    /// over, even in mid-race.
+    pub fn set_seat(&mut self, seat: Option<Seat>) {
+        self.desk.seat = seat;
+        self.desk.hurry();
+    }
+
+    /// Says whether to take no seat from the next race on, and so not to be waited for.
+    pub fn set_watching(&mut self, is_watching: bool) {
+        self.desk.is_watching = is_watching;
+        self.desk.hurry();
+    }
+
+    /// Tells how many frames the host draws in a second, which goes to the referee for its reports.
+    pub fn set_frame_rate(&mut self, hz: u16) {
+        self.desk.frame_rate_hz = hz;
     }
 
     /// Limits the steps in one call of [`Self::handle_deadline`], to no fewer than 4. A deeper
@@ -133,14 +115,22 @@ impl<S: TrackStore> Client<S> {
 
     /// The phase as this client lives it: its race starts by its own clock, and ends when it has the results.
     pub fn phase(&self) -> Phase {
-        match (self.room.as_ref().map_or(Phase::Idle, Room::phase), &self.session) {
-            (Phase::Countdown | Phase::Racing | Phase::Finish, Some(session)) => match session {
-                Session { is_finish_told: true, .. } => Phase::Finish,
-                Session { countdown, .. } if countdown.is_done() => Phase::Racing,
-                Session { .. } => Phase::Countdown,
-            },
-            (phase, _) => phase,
+        match self.room.as_ref().map_or(Phase::Idle, Room::phase) {
+            phase @ (Phase::Countdown | Phase::Racing | Phase::Finish) => {
+                self.session.phase().unwrap_or(phase)
+            }
+            phase => phase,
         }
+    }
+
+    /// The time left to get ready, while a [start window](super::Settings::start_window_s) is open.
+    pub fn start_window(&self, now: Instant) -> Option<Duration> {
+        Some(self.sync.to_local(self.room.as_ref()?.window_end_us?)?.duration_since(now))
+    }
+
+    /// Why this client cannot take part in the race that is set up, if it cannot. It then has no seat.
+    pub fn fault(&self) -> Option<Fault> {
+        self.fault
     }
 
     /// This client's seat; `None` for a spectator.
@@ -155,7 +145,8 @@ impl<S: TrackStore> Client<S> {
 
     /// The newest world known to equal the referee's. A spectator has one only at the finish.
     pub fn confirmed(&self) -> Option<&World> {
-        match &self.session.as_ref()?.role {
+        match &self.session.role {
+            Role::None => None,
             Role::Player(player) => Some(player.timeline.confirmed()),
             Role::Spectator(spectator) => spectator.results(),
         }
@@ -163,20 +154,34 @@ impl<S: TrackStore> Client<S> {
 
     /// A player's best guess at the present, before any smoothing.
     pub fn predicted(&self) -> Option<&World> {
-        match &self.session.as_ref()?.role {
+        match &self.session.role {
             Role::Player(player) => Some(player.timeline.predicted()),
-            Role::Spectator(_) => None,
+            Role::None | Role::Spectator(_) => None,
         }
     }
 
     /// The tick that is being shown, and the cars as they should be drawn at `now`, smoothed and
     /// between ticks. `None` when there is no race to show.
     pub fn view(&self, now: Instant) -> Option<(Tick, impl Iterator<Item = CarView> + use<S>)> {
-        let (tick, cars): (Tick, heapless::Vec<CarView, MAX_CARS>) =
-            match &self.session.as_ref()?.role {
-                Role::Player(player) => player.view(now, &self.track()?),
-                Role::Spectator(spectator) => spectator.view(now, &self.track()?),
-            };
+        let (tick, cars) = match &self.session.role {
+            Role::None => return None,
+            Role::Player(player) => player.view(now, &self.track()?),
+            Role::Spectator(spectator) => spectator.view(now, &self.track()?),
+        };
+        Some((tick, cars.into_iter()))
+    }
+
+    /// The newest tick that has come from the referee, and where it had the cars: what there would
+    /// be to draw with no prediction and no interpolation.
+    pub fn referee_view(&self) -> Option<(Tick, impl Iterator<Item = CarView> + use<S>)> {
+        let track = self.track()?;
+        let (tick, cars) = match &self.session.role {
+            Role::Spectator(spectator) => spectator.newest(&track),
+            Role::None | Role::Player(_) => {
+                let world = self.confirmed()?;
+                (world.tick(), CarView::all(world, &track).collect())
+            }
+        };
         Some((tick, cars.into_iter()))
     }
 
@@ -188,7 +193,7 @@ impl<S: TrackStore> Client<S> {
     /// A packet from the referee. What is malformed, stale or not meant for a client is dropped.
     /// This takes no steps, so it is always quick.
     pub fn handle_packet(&mut self, now: Instant, packet: &[u8]) {
-        let Some((message, tail)) = Message::parse(packet) else { return };
+        let Ok((message, tail)) = Message::parse(packet) else { return };
         match message {
             Message::Refused { simulation } => self.report(Fault::SimulationVersion(simulation)),
             Message::Pong { echo_us, referee_us } => self.sync.hear(now, echo_us, referee_us),
@@ -200,35 +205,23 @@ impl<S: TrackStore> Client<S> {
                     Err(fault) => self.report(fault),
                 }
             }
-            Message::Confirm(confirm) => self.in_round(confirm.round, |role, _| {
-                if let Role::Player(player) = role {
-                    player.hear_confirm(now, &confirm, tail);
-                }
-            }),
-            Message::State { round, tick, back } => self.in_round(round, |role, _| {
-                if let Role::Spectator(spectator) = role {
-                    spectator.hear_state(now, tick, back, tail);
-                }
-            }),
-            Message::Keyframe { round } => self.in_round(round, |role, context| match role {
-                Role::Player(player) => player.hear_keyframe(tail, context),
-                Role::Spectator(spectator) => spectator.hear_keyframe(tail, context),
-            }),
-            Message::Status { .. } | Message::Inputs { .. } | Message::Watching(_) => {}
+            Message::Confirm(_) | Message::State { .. } | Message::Keyframe { .. } => {
+                self.in_session(|session, context| session.hear(now, &message, tail, context));
+            }
+            Message::Status { .. }
+            | Message::Inputs { .. }
+            | Message::Watching(_)
+            | Message::Evidence(_) => {}
         }
-        self.begin_session(now);
+        if self.session.phase().is_none() && self.fault.is_none() {
+            self.begin_session(now);
+        }
     }
 
     /// When [`Self::handle_deadline`] and then [`Self::poll_transmit`] are next due; possibly already.
     pub fn next_deadline(&self) -> Instant {
-        let Some(session) = self.session.as_ref().filter(|session| !session.is_finish_told) else {
-            return self.status_at;
-        };
-        let (green, frame) = match &session.role {
-            Role::Player(player) => (player.green(), player.next_deadline()),
-            Role::Spectator(spectator) => (spectator.green(), spectator.next_deadline()),
-        };
-        session.countdown.next_deadline(green).unwrap_or(frame).min(self.status_at)
+        let status = self.desk.next_deadline();
+        self.session.next_deadline().map_or(status, |frame| frame.min(status))
     }
 
     /// Does what is due, with the controls as they are now. It predicts at most one new tick,
@@ -240,19 +233,7 @@ impl<S: TrackStore> Client<S> {
             .as_ref()
             .is_some_and(|room| matches!(room.phase, Phase::Finish | Phase::Replay));
         self.in_session(|session, context| {
-            let (green, is_over) = match &mut session.role {
-                Role::Player(player) => {
-                    (player.green(), player.handle_deadline(now, input, step_cap, context))
-                }
-                Role::Spectator(spectator) => {
-                    (spectator.green(), spectator.handle_deadline(now, is_room_over, context))
-                }
-            };
-            session.countdown.call(now, green, context.events);
-            if is_over && !session.is_finish_told {
-                session.is_finish_told = true;
-                context.events.push(RoomEvent::Finish);
-            }
+            session.handle_deadline(now, (input, step_cap), is_room_over, context);
         });
         if self.phase() != phase {
             self.events.push(RoomEvent::Changed);
@@ -266,11 +247,12 @@ impl<S: TrackStore> Client<S> {
         now: Instant,
         buffer: &'b mut [u8; MAX_CLIENT_PACKET_BYTES],
     ) -> Option<&'b [u8]> {
-        let racing = self.session.as_mut().and_then(|session| match &mut session.role {
-            Role::Player(player) => player.poll_transmit(session.round, buffer),
-            Role::Spectator(spectator) => spectator.poll_transmit(session.round, buffer),
-        });
-        let length = racing.or_else(|| self.due_status(now)?.write_alone(buffer))?;
+        let length = self.session.poll_transmit(buffer).or_else(|| {
+            let is_racing = self.session.phase() == Some(Phase::Racing);
+            let (holding, stats) = (self.fetch.holding(), self.predicted().map(|_| self.stats()));
+            let status = self.desk.poll(now, is_racing, self.room.as_ref(), holding, stats)?;
+            Message::Status { simulation: SIMULATION_VERSION, status }.write_alone(buffer)
+        })?;
         Some(&buffer[..length])
     }
 
@@ -279,91 +261,55 @@ impl<S: TrackStore> Client<S> {
         self.events.pop()
     }
 
-    fn due_status(&mut self, now: Instant) -> Option<Message> {
-        if now < self.status_at {
-            return None;
-        }
-        let is_racing = self.session.is_some() && self.phase() == Phase::Racing;
-        self.status_at = now.plus(if is_racing { RACING_STATUS_EVERY_US } else { STATUS_EVERY_US });
-        let room = self.room.as_ref();
-        let status = Status {
-            sent_us: now.low_bits(),
-            room: room.map(|room| room.serial),
-            holding: self.fetch.holding(),
-            ready_for: room.filter(|_| self.is_ready).map(|room| room.round.wrapping_add(1)),
-        };
-        Some(Message::Status { simulation: SIMULATION_VERSION, status })
-    }
-
     fn hear_room(&mut self, room: Room) {
-        let old = match self.room.take() {
-            Some(old) if room.serial.wrapping_sub(old.serial) as i16 <= 0 => {
-                return self.room = Some(old);
-            }
-            Some(old) => {
-                self.is_ready &= room.round == old.round || room.seat_of(self.me).is_none();
-                old
-            }
-            None => Room::default(),
-        };
-        if room.start != old.start || room.race != old.race || room.phase == Phase::Close {
-            (self.session, self.fault) = (None, None);
+        if self.room.as_ref().is_some_and(|old| room.serial.wrapping_sub(old.serial) as i16 <= 0) {
+            return;
+        }
+        let (old, seat) = (self.room.take().unwrap_or_default(), room.seat_of(self.me));
+        let is_on = matches!(room.phase, Phase::Countdown | Phase::Racing);
+        let is_same_part =
+            (room.round, room.start, seat) == (old.round, old.start, old.seat_of(self.me));
+        if !is_same_part || room.phase == Phase::Close {
+            self.session.end();
+            self.desk.is_ready &= !(is_on && seat.is_some());
         }
         self.events.push_changes(&old, &room);
-        if let Err(fault) = self.fetch.want(&mut self.store, room.race) {
-            self.report(fault);
+        if room.race != old.race {
+            self.fault = None;
+            if let Err(fault) = self.fetch.want(&mut self.store, room.race) {
+                self.report(fault);
+            }
         }
-        (self.room, self.status_at) = (Some(room), Instant::default());
+        self.room = Some(room);
+        self.desk.hurry();
     }
 
     /// Joins the race once there is one, its track is here and the referee's clock is known.
+    #[inline(never)]
     fn begin_session(&mut self, now: Instant) {
         let Some(room) = self.room.as_ref().filter(|room| room.phase != Phase::Close) else {
             return;
         };
-        if self.session.is_some() || self.fault.is_some() {
-            return;
-        }
-        let Some(green) = room.start.and_then(|start| self.sync.to_local(start.green_us)) else {
+        let Some(start) = room.start.filter(|it| self.sync.to_local(it.green_us).is_some()) else {
             return;
         };
-        let world = match self.track().and_then(|track| room.first_world(&track)) {
-            Some(Ok(world)) => world,
-            Some(Err(error)) => return self.report(Fault::Setup(error)),
-            None => return,
-        };
-        let green_us = room.start.map_or(0, |start| start.green_us);
-        let role = match room.seat_of(self.me) {
-            Some(seat) => Role::Player(Player::new(now, world, seat, green_us, &self.sync)),
-            None => Role::Spectator(Spectator::new(now, world, green)),
-        };
-        let countdown = if now < green { Countdown::NEW } else { Countdown::DONE };
-        self.session = Some(Session { round: room.round, role, countdown, is_finish_told: false });
-        self.stats = ClientStats::default();
-        self.events.push(RoomEvent::Changed);
-    }
-
-    fn in_round(&mut self, round: u8, act: impl FnOnce(&mut Role, &mut Context<'_>)) {
-        self.in_session(|session, context| {
-            if session.round == round {
-                act(&mut session.role, context);
+        match &self.track().and_then(|track| room.first_world(&track)) {
+            Some(Ok(world)) => {
+                let (race, part) = ((room.round, start.green_us), (world, room.seat_of(self.me)));
+                self.session.begin(now, race, part, &self.sync);
+                self.stats = ClientStats::default();
+                self.events.push(RoomEvent::Changed);
             }
-        });
+            &Some(Err(error)) => self.report(Fault::Setup(error)),
+            None => {}
+        }
     }
 
     fn in_session(&mut self, act: impl FnOnce(&mut Session, &mut Context<'_>)) {
-        let track =
-            self.room.as_ref().and_then(Room::track_hash).and_then(|hash| self.store.find(hash));
-        if let (Some(session), Some(track)) = (&mut self.session, track) {
-            act(
-                session,
-                &mut Context {
-                    track,
-                    sync: &self.sync,
-                    events: &mut self.events,
-                    stats: &mut self.stats,
-                },
-            );
+        let hash = self.room.as_ref().and_then(Room::track_hash);
+        if let Some(track) = hash.and_then(|hash| self.store.find(hash)) {
+            let (sync, events, stats) = (&self.sync, &mut self.events, &mut self.stats);
+            act(&mut self.session, &mut Context { track, sync, events, stats });
         }
     }
 
@@ -379,7 +325,7 @@ impl<S> Client<S> {
     /// see the desync caught and repaired.
     #[doc(hidden)]
     pub fn corrupt_for_test(&mut self) {
-        if let Some(Session { role: Role::Player(player), .. }) = &mut self.session {
+        if let Role::Player(player) = &mut self.session.role {
             player.timeline.corrupt();
         }
     }

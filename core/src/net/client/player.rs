@@ -2,11 +2,11 @@
 
 use core::time::Duration;
 
-use heapless::{HistoryBuf, Vec};
+use heapless::HistoryBuf;
 
-use super::Context;
 use super::clock_sync::ClockSync;
 use super::pace::Pace;
+use super::session::{Context, Scene};
 use super::timeline::Timeline;
 use crate::car::Input;
 use crate::math::Scalar;
@@ -14,7 +14,7 @@ use crate::net::limits::REPEATED_INPUTS;
 use crate::net::{CarView, Instant};
 use crate::track::Track;
 use crate::wire::{Ack, BitWriter, Confirm, Message, write_run};
-use crate::world::{MAX_CARS, Seat, Tick, World};
+use crate::world::{Seat, Tick, World};
 
 pub(super) struct Player {
     pub timeline: Timeline,
@@ -27,7 +27,7 @@ pub(super) struct Player {
 }
 
 impl Player {
-    pub fn new(now: Instant, world: World, seat: Seat, green_us: u64, sync: &ClockSync) -> Self {
+    pub fn new(now: Instant, world: &World, seat: Seat, green_us: u64, sync: &ClockSync) -> Self {
         Self {
             pace: Pace::new(now, world.tick_rate(), green_us, sync),
             timeline: Timeline::new(world, seat),
@@ -96,13 +96,14 @@ impl Player {
         );
         context.stats.lead = Duration::from_micros(self.pace.lead_us(context.sync).max(0) as u64);
         self.owes_packet = true;
+        self.timeline.testimony.allow_piece();
         self.timeline.is_over()
     }
 
     /// Every input that the referee has not yet settled, so that a lost packet costs no round trip.
     pub fn poll_transmit(&mut self, round: u8, buffer: &mut [u8]) -> Option<usize> {
         if !core::mem::take(&mut self.owes_packet) {
-            return None;
+            return self.timeline.testimony.poll_transmit(round, buffer);
         }
         let timeline = &self.timeline;
         let wants_keyframe = (self.is_paused || timeline.is_desynced()) && !timeline.is_over();
@@ -117,7 +118,7 @@ impl Player {
         })
     }
 
-    pub fn view(&self, now: Instant, track: &Track<'_>) -> (Tick, Vec<CarView, MAX_CARS>) {
+    pub fn view(&self, now: Instant, track: &Track<'_>) -> Scene {
         let world = self.timeline.predicted();
         let rate = world.tick_rate();
         let since_us = now.since(self.pace.due(world.tick())).clamp(0, rate.period_us());

@@ -3,9 +3,9 @@
 
 use core::time::Duration;
 
-use heapless::{Deque, Vec};
+use heapless::Deque;
 
-use super::Context;
+use super::session::{Context, Scene};
 use super::sliding_min::SlidingMin;
 use crate::car::Motion;
 use crate::math::Scalar;
@@ -13,7 +13,7 @@ use crate::net::limits::{KEPT_STATES, MS, SECOND, STATE_EVERY_TICKS};
 use crate::net::{CarView, Instant, RoomEvent};
 use crate::track::{MAX_COORDINATE_M, Track};
 use crate::wire::{Ack, CarState, Message, State};
-use crate::world::{MAX_CARS, Tick, World};
+use crate::world::{Tick, World};
 
 /// The most that jitter adds to the buffer.
 const MAX_JITTER_US: i64 = 250 * MS;
@@ -42,9 +42,9 @@ pub(super) struct Spectator {
 }
 
 impl Spectator {
-    pub fn new(now: Instant, world: World, green: Instant) -> Self {
+    pub fn new(now: Instant, world: &World, green: Instant) -> Self {
         Self {
-            world,
+            world: *world,
             green,
             states: Deque::new(),
             delays: None,
@@ -160,7 +160,18 @@ impl Spectator {
             .write_alone(buffer)
     }
 
-    pub fn view(&self, now: Instant, track: &Track<'_>) -> (Tick, Vec<CarView, MAX_CARS>) {
+    /// The newest state, as it came.
+    pub fn newest(&self, track: &Track<'_>) -> Scene {
+        let Some(state) = self.states.back().filter(|_| !self.world.is_over()) else {
+            return (self.world.tick(), CarView::all(&self.world, track).collect());
+        };
+        let cars = self.world.seats().zip(&state.cars);
+        let view =
+            |(seat, car): (_, &CarState)| CarView::new(seat, car.motion(), Scalar::ZERO, car.hud);
+        (state.tick, cars.map(view).collect())
+    }
+
+    pub fn view(&self, now: Instant, track: &Track<'_>) -> Scene {
         let shown = now.plus(-self.playback_us);
         let before = self
             .states
@@ -169,7 +180,7 @@ impl Spectator {
             .last()
             .or(self.states.front());
         let Some(before) = before.filter(|_| !self.world.is_over()) else {
-            return (self.world.tick(), CarView::all(&self.world, track).collect());
+            return self.newest(track);
         };
         let after = self.states.iter().find(|state| state.tick > before.tick);
         let span_us = after.map_or(MAX_EXTRAPOLATION_US, |after| {

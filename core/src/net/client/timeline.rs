@@ -2,8 +2,9 @@
 
 use heapless::Deque;
 
-use super::Context;
+use super::session::Context;
 use super::smoothing::Smoothing;
+use super::testimony::Testimony;
 use crate::car::Input;
 use crate::math::Scalar;
 use crate::net::RoomEvent;
@@ -32,6 +33,11 @@ pub(super) struct Timeline {
     wrong_from: Option<Tick>,
     checksums: Deque<(Tick, u32), PENDING_CHECKSUMS>,
     is_desynced: bool,
+    /// Events have been reported up to this tick.
+    told: Tick,
+    /// Steps that the rollback under way has taken.
+    redone: u32,
+    pub testimony: Testimony,
     pub smoothing: Smoothing,
 }
 
@@ -40,11 +46,11 @@ fn slot(tick: Tick) -> usize {
 }
 
 impl Timeline {
-    pub fn new(world: World, seat: Seat) -> Self {
+    pub fn new(world: &World, seat: Seat) -> Self {
         Self {
             seat,
-            confirmed: world,
-            predicted: world,
+            confirmed: *world,
+            predicted: *world,
             redo: None,
             inputs: [Inputs::default(); RING_TICKS as usize],
             received: Tick::START,
@@ -53,6 +59,9 @@ impl Timeline {
             wrong_from: None,
             checksums: Deque::new(),
             is_desynced: false,
+            told: Tick::START,
+            redone: 0,
+            testimony: Testimony::NONE,
             smoothing: Smoothing::default(),
         }
     }
@@ -189,7 +198,8 @@ impl Timeline {
         }
     }
 
-    fn predict(&mut self, own: Input, context: &Context<'_>) {
+    fn predict(&mut self, own: Input, context: &mut Context<'_>) {
+        context.stats.steps += 1;
         let tick = self.predicted.tick().plus(1);
         for seat in self.predicted.seats().filter(|seat| tick > self.known[seat.index()]) {
             self.inputs[slot(tick)][seat] = if seat == self.seat { own } else { self.guess[seat] };
@@ -199,16 +209,19 @@ impl Timeline {
 
     fn confirm(&mut self, context: &mut Context<'_>) {
         let tick = self.confirmed.tick().plus(1);
+        context.stats.steps += 1;
         let events = step(&mut self.confirmed, &context.track, &self.inputs[slot(tick)]);
         if let Some(&(_, theirs)) = self.checksums.front().filter(|(due, _)| *due == tick) {
             self.checksums.pop_front();
             if !self.is_desynced && self.confirmed.checksum().to_bits() as u32 != theirs {
                 self.is_desynced = true;
+                self.testimony.keep(&self.confirmed);
                 context.stats.desyncs += 1;
                 context.events.push(RoomEvent::Desync(tick));
             }
         }
-        if !self.is_desynced {
+        if !self.is_desynced && tick > self.told {
+            self.told = tick;
             context.events.push_step(tick, &events);
         }
     }
@@ -218,7 +231,7 @@ impl Timeline {
             (Some(redo), _) if redo.tick() >= self.confirmed.tick() => Some(redo),
             (None, None) => None,
             (redo, _) => {
-                self.wrong_from = None;
+                (self.wrong_from, self.redone) = (None, 0);
                 Some(redo.insert(self.confirmed))
             }
         }) else {
@@ -228,11 +241,15 @@ impl Timeline {
         self.wrong_from = self.wrong_from.filter(|&tick| tick <= redo.tick());
         for _ in 0..steps.min(self.predicted.tick().since(redo.tick())) {
             step(redo, &context.track, &self.inputs[slot(redo.tick().plus(1))]);
+            self.redone += 1;
             context.stats.redone_ticks += 1;
+            context.stats.steps += 1;
         }
         if redo.tick() == self.predicted.tick() {
             context.stats.rollbacks += 1;
             context.stats.last_correction_m = self.smoothing.absorb(&self.predicted, redo);
+            context.stats.last_rollback_ticks = self.redone;
+            context.stats.corrections.add(context.stats.last_correction_m);
             (self.predicted, self.redo) = (*redo, None);
         }
     }
@@ -250,7 +267,7 @@ fn read_runs(
         let ahead = bits.unsigned().filter(|&ahead| ahead <= MAX_PREDICTION_TICKS)?;
         let mut run = RunReader::default();
         for later in 1..=u32::from(confirm.count) + ahead {
-            take(confirm.after.plus(later), seat, run.next(&mut bits)?);
+            take(confirm.after.plus(later), seat, run.next(&mut bits).ok()?);
         }
     }
     Some(())

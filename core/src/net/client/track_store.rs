@@ -76,6 +76,7 @@ pub(super) enum Fetch {
         received: usize,
     },
     Whole(Checksum),
+    Failed(Checksum),
 }
 
 impl Fetch {
@@ -86,6 +87,7 @@ impl Fetch {
                 Holding::Part { track: track.to_bits() as u16, bytes: received as u32 }
             }
             Self::Whole(track) => Holding::Whole { track: track.to_bits() as u16 },
+            Self::Failed(track) => Holding::Unable { track: track.to_bits() as u16 },
         }
     }
 
@@ -96,7 +98,7 @@ impl Fetch {
         if store.find(track).is_some() {
             *self = Self::Whole(track);
         } else if !matches!(*self, Self::Part { track: fetching, .. } if fetching == track) {
-            *self = Self::Nothing;
+            *self = Self::Failed(track);
             if total > MAX_TRACK_BYTES || store.fetch_space(total).is_none() {
                 return Err(Fault::TrackMissing);
             }
@@ -117,7 +119,7 @@ impl Fetch {
         if of != track || offset as usize != received {
             return Ok(false);
         }
-        *self = Self::Nothing;
+        *self = Self::Failed(track);
         let space = store
             .fetch_space(total)
             .and_then(|space| space.get_mut(received..total))

@@ -1,4 +1,4 @@
-//! Between races: who sits where, who is ready, and when the countdown begins.
+//! Between races: who is ready, and when the countdown begins.
 
 use super::Referee;
 use super::round::Round;
@@ -7,7 +7,7 @@ use crate::net::{Instant, Occupant, Phase, Room};
 use crate::wire::Start;
 use crate::world::MAX_CARS;
 
-/// A finished race is kept this long for clients that have not yet confirmed its end.
+/// A finished race is kept this long for those who have not confirmed its end or are not done with it.
 const RESULTS_WAIT_US: i64 = 5 * SECOND;
 
 impl<B: AsRef<[u8]>> Referee<B> {
@@ -24,10 +24,11 @@ impl<B: AsRef<[u8]>> Referee<B> {
             (self.room.phase, self.room.start, self.round) = (Phase::Waiting, None, None);
         }
         if matches!(self.room.phase, Phase::Idle | Phase::Waiting) {
-            self.seat_members();
+            self.take_next_race();
+            self.deal_seats(now);
         }
         self.mark_ready();
-        if self.room.phase == Phase::Waiting && self.is_everyone_ready() {
+        if self.room.phase == Phase::Waiting && self.is_time_to_start(now) {
             self.start(now);
         }
         if self.room != old {
@@ -39,15 +40,24 @@ impl<B: AsRef<[u8]>> Referee<B> {
 
     fn is_time_for_another(&self, now: Instant) -> bool {
         let Some(round) = &self.round else { return true };
-        let is_wanted = self.members.iter().any(|member| member.is_ready(&self.room));
-        let all_know = !self.members.iter().any(|member| member.is_behind(now, round.world.tick()));
-        is_wanted && (all_know || now.since(round.due(round.world.tick())) > RESULTS_WAIT_US)
+        let (room, members, end) = (&self.room, &self.members, round.world.tick());
+        let is_set_up = self.next_race.is_some();
+        let is_wanted = members.iter().any(|it| it.is_ready(room) && it.wants_seat(room));
+        let all_know = !members.iter().any(|member| member.is_behind(now, end));
+        let all_want =
+            members.iter().all(|it| it.is_ready(room) || room.seat_of(it.peer).is_none());
+        (is_set_up || is_wanted)
+            && (all_know && (is_set_up || all_want) || now.since(round.due(end)) > RESULTS_WAIT_US)
     }
 
-    fn seat_members(&mut self) {
-        let bots = self.room.race.map_or(0, |race| race.settings.bots);
-        let players = self.members.iter().map(|member| Occupant::Player(member.peer));
-        self.room.seats = players.chain((0..bots).map(|_| Occupant::Bot)).take(MAX_CARS).collect();
+    /// A new round makes every client say again that it is ready, now that it has seen for what.
+    fn take_next_race(&mut self) {
+        let Some((race, data)) = self.next_race.take() else { return };
+        let is_new_track = self.room.track_hash() != Some(race.track);
+        let room = &mut self.room;
+        self.members.iter_mut().for_each(|member| member.note_new_race(room.round, is_new_track));
+        (room.race, room.phase, self.track) = (Some(race), Phase::Waiting, Some(data));
+        room.round = room.round.wrapping_add(1);
     }
 
     fn mark_ready(&mut self) {
@@ -57,30 +67,40 @@ impl<B: AsRef<[u8]>> Referee<B> {
             .fold(0, |set, seat| set | 1 << seat.index());
     }
 
-    fn is_everyone_ready(&self) -> bool {
-        let players = self.members.len().min(MAX_CARS);
-        let needed = self
-            .room
-            .race
-            .map_or(1, |race| usize::from(race.settings.min_players).clamp(1, MAX_CARS));
-        players >= needed && self.room.ready.count_ones() as usize == players
+    /// Also opens and shuts the start window.
+    fn is_time_to_start(&mut self, now: Instant) -> bool {
+        let room = &mut self.room;
+        let Some(settings) = room.settings() else { return false };
+        let players = room.seats.iter().filter(|it| matches!(it, Occupant::Player(_))).count();
+        let ready = room.ready.count_ones() as usize;
+        let are_enough = ready >= usize::from(settings.min_players).clamp(1, MAX_CARS);
+        let window_end = now.plus(i64::from(settings.start_window_s) * SECOND).to_micros();
+        room.window_end_us = (are_enough && settings.start_window_s > 0)
+            .then(|| room.window_end_us.unwrap_or(window_end));
+        let has_window_ended = room.window_end_us.is_some_and(|end| now.to_micros() >= end);
+        are_enough && !self.is_start_held && (ready == players || has_window_ended)
     }
 
     fn start(&mut self, now: Instant) {
         let (Some(race), Some(data)) = (self.room.race, &self.track) else { return };
         let green = now.plus(i64::from(COUNTDOWN_S) * SECOND);
         let seed = race.settings.seed.wrapping_add(self.races_started);
+        let driver = |(seat, it)| if self.room.is_ready(seat) { it } else { Occupant::Bot };
         let room = Room {
             phase: Phase::Countdown,
             round: self.room.round.wrapping_add(1),
             start: Some(Start { green_us: green.to_micros(), seed }),
+            window_end_us: None,
+            seats: self.room.seats().map(driver).collect(),
             ready: 0,
             ..self.room.clone()
         };
         // The settings were tried on a full grid when they were set, and a smaller grid is a part of that.
         let Some(Ok(world)) = room.first_world(&data.track()) else { return };
-        (self.room, self.round) = (room, Some(Round::new(world, green, seed)));
-        self.races_started = self.races_started.wrapping_add(1);
-        self.members.iter_mut().for_each(|member| member.begin_round());
+        for member in &mut self.members {
+            member.begin_round(room.seat_of(member.peer).is_some());
+        }
+        self.round = Some(Round::new(world, green, seed, race.settings.drivers));
+        (self.room, self.races_started) = (room, self.races_started.wrapping_add(1));
     }
 }

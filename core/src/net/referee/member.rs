@@ -1,10 +1,12 @@
 //! What the referee knows of one member, and what it owes it.
 
+use super::conduct::Conduct;
+use super::download::Download;
 use crate::car::Input;
 use crate::net::limits::{HISTORY_TICKS, MS, SECOND, STATE_EVERY_TICKS};
-use crate::net::{Instant, Peer, Room};
-use crate::wire::{Ack, Holding, Status, TRACK_PIECE_BYTES};
-use crate::world::{Tick, World};
+use crate::net::{Instant, Offence, Peer, Room};
+use crate::wire::{Ack, Holding, Status, Wish};
+use crate::world::{Seat, Tick, World};
 
 /// Nothing is streamed to a member that has been silent for this long.
 const SILENT_US: i64 = 2 * SECOND;
@@ -12,10 +14,9 @@ const SILENT_US: i64 = 2 * SECOND;
 const KEYFRAME_EVERY_US: i64 = 100 * MS;
 /// Confirmations a second. A packet's header outweighs its inputs, so one for every tick would double the bytes.
 const CONFIRMS_HZ: u32 = 30;
-/// Bytes of a track that may be on their way at once.
-const TRACK_WINDOW_BYTES: u32 = 32 * TRACK_PIECE_BYTES as u32;
-/// With no progress for this long, the link was broken and the pieces on it are sent again.
-const TRACK_STALL_US: i64 = 5 * SECOND;
+/// A status that was sent this much before the last one heard has been overtaken. An even earlier
+/// one comes from a clock that has started again.
+const OVERTAKEN_US: i32 = SECOND as i32;
 
 /// What is waiting to be sent to a member.
 #[derive(Debug, Clone, Copy, Default)]
@@ -29,23 +30,20 @@ pub(super) struct Owed {
     pub refusal: bool,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Download {
-    received: u32,
-    pub sent: u32,
-    progress_at: Instant,
-}
-
-impl Download {
-    pub fn may_send(&self, total: u32) -> bool {
-        self.sent < total && self.sent - self.received < TRACK_WINDOW_BYTES
-    }
-}
-
 #[derive(Debug)]
 pub(super) struct Member {
     pub peer: Peer,
     pub ready_for: Option<u8>,
+    pub wish: Wish,
+    pub conduct: Conduct,
+    /// Whether it has had a seat in this round.
+    pub has_sat: bool,
+    /// When its latest packet came.
+    pub packet_at: Instant,
+    /// The time in its newest status.
+    status_us: Option<u32>,
+    /// It has another simulation version.
+    is_refused: bool,
     /// `None` for a thin client, which needs no track.
     holding: Option<Holding>,
     pub download: Option<Download>,
@@ -60,10 +58,16 @@ pub(super) struct Member {
 }
 
 impl Member {
-    pub fn new(peer: Peer) -> Self {
+    pub fn new(now: Instant, peer: Peer) -> Self {
         Self {
             peer,
             ready_for: None,
+            wish: Wish::AnySeat,
+            conduct: Conduct::new(now),
+            has_sat: false,
+            packet_at: now,
+            status_us: None,
+            is_refused: false,
             holding: None,
             download: None,
             held: None,
@@ -74,17 +78,40 @@ impl Member {
         }
     }
 
-    pub fn begin_round(&mut self) {
+    pub fn begin_round(&mut self, has_seat: bool) {
         (self.ready_for, self.held, self.acked, self.heard_at) = (None, None, Tick::START, None);
-        (self.owed.keyframe, self.owed.update) = (false, false);
+        (self.owed.keyframe, self.owed.update, self.has_sat) = (false, false, has_seat);
+    }
+
+    /// A race is set up, which ends `round`. A thin client is not asked again whether it is ready.
+    pub fn note_new_race(&mut self, round: u8, is_new_track: bool) {
+        let stays = self.holding.is_none() && self.ready_for == Some(round.wrapping_add(1));
+        self.ready_for = stays.then_some(round.wrapping_add(2));
+        self.download.take_if(|_| is_new_track);
     }
 
     pub fn is_ready(&self, room: &Room) -> bool {
-        let has_track = |holding| {
-            room.race
-                .is_none_or(|race| holding == Holding::Whole { track: race.track.to_bits() as u16 })
-        };
+        let has_track =
+            |holding| room.track_tag().is_none_or(|track| holding == Holding::Whole { track });
         self.ready_for == Some(room.round.wrapping_add(1)) && self.holding.is_none_or(has_track)
+    }
+
+    /// One who cannot race gets no seat, so that it holds nobody up.
+    pub fn wants_seat(&self, room: &Room) -> bool {
+        let lacks_track =
+            room.track_tag().is_some_and(|track| self.holding == Some(Holding::Unable { track }));
+        self.wish != Wish::Watch && !self.is_refused && !lacks_track && !self.conduct.is_barred()
+    }
+
+    pub fn asked_seat(&self) -> Option<Seat> {
+        match self.wish {
+            Wish::Seat(index) => Seat::new(index.into()),
+            Wish::AnySeat | Wish::Watch => None,
+        }
+    }
+
+    pub fn is_silent(&self, now: Instant) -> bool {
+        now.since(self.packet_at) >= SILENT_US
     }
 
     pub fn hold(&mut self, input: Input) {
@@ -101,43 +128,43 @@ impl Member {
     }
 
     pub fn refuse(&mut self) {
-        (self.owed.refusal, self.ready_for) = (true, None);
+        (self.owed.refusal, self.is_refused, self.ready_for) = (true, true, None);
     }
 
     pub fn note_room_change(&mut self) {
-        self.owed.room = self.holding.is_some();
+        self.owed.room = self.holding.is_some() && !self.is_refused;
     }
 
-    pub fn hear_status(&mut self, now: Instant, status: &Status, room: &Room) {
+    /// Says whether the status is news.
+    pub fn hear_status(&mut self, now: Instant, status: &Status, room: &Room) -> bool {
         self.owed.pong = Some((status.sent_us, now));
+        let age_us = self.status_us.map(|newest| newest.wrapping_sub(status.sent_us) as i32);
+        if age_us.is_some_and(|age_us| (0..OVERTAKEN_US).contains(&age_us)) {
+            return false;
+        }
         self.owed.room |= status.room != Some(room.serial);
-        self.ready_for = status.ready_for;
-        let earlier = self.holding.replace(status.holding);
-        self.download = match (status.holding, room.race) {
-            (Holding::Part { track, bytes }, Some(race))
-                if track == race.track.to_bits() as u16 =>
-            {
-                let is_same_track =
-                    matches!(earlier, Some(Holding::Part { track: before, .. }) if before == track);
-                Some(match self.download.filter(|_| is_same_track) {
-                    Some(old) if bytes > old.received => {
-                        Download { received: bytes, sent: old.sent.max(bytes), progress_at: now }
-                    }
-                    Some(old) if now.since(old.progress_at) < TRACK_STALL_US => old,
-                    _ => Download { received: bytes, sent: bytes, progress_at: now },
-                })
-            }
-            _ => None,
-        };
+        (self.status_us, self.is_refused) = (Some(status.sent_us), false);
+        (self.ready_for, self.wish) = (status.ready_for, status.wish);
+        self.holding = Some(status.holding);
+        if let Holding::Part { track, bytes } = status.holding
+            && room.track_tag() == Some(track)
+        {
+            self.download = Some(Download::after_status(self.download, now, bytes));
+        }
+        true
     }
 
-    pub fn hear_ack(&mut self, now: Instant, ack: Ack, world_tick: Tick) {
-        self.heard_at = Some(now);
-        if !ack.wants_keyframe {
-            self.acked = ack.tick.min(world_tick);
-        } else {
-            self.owe_keyframe(now);
+    pub fn hear_ack(&mut self, now: Instant, ack: Ack, world_tick: Tick) -> Result<(), Offence> {
+        if ack.tick > world_tick {
+            return Err(Offence::Window);
         }
+        self.heard_at = Some(now);
+        if ack.wants_keyframe {
+            self.owe_keyframe(now);
+        } else {
+            self.acked = ack.tick;
+        }
+        Ok(())
     }
 
     fn owe_keyframe(&mut self, now: Instant) {

@@ -1,26 +1,34 @@
 //! The referee: the member of a room whose world is the truth.
 
+mod conduct;
+mod desync;
+mod download;
 mod lobby;
 mod member;
+mod receive;
 mod round;
 mod seat_feed;
+mod seating;
 mod transmit;
 
 use core::fmt;
 
 use heapless::Vec;
 
+pub use self::conduct::Counters;
+pub use self::desync::Desync;
+use self::desync::Inquiry;
 use self::member::Member;
 use self::round::Round;
 pub use self::seat_feed::SeatStats;
 pub use self::transmit::{Delivery, Transmit};
 use super::events::{EventQueue, RoomEvent};
-use super::limits::{MAX_MEMBERS, MS};
-use super::{Instant, Occupant, Peer, Phase, Room, Settings};
+use super::limits::MS;
+use super::{Instant, MAX_MEMBERS, Peer, Phase, Room, Settings};
 use crate::car::Input;
 use crate::track::{Track, TrackData};
-use crate::wire::{Message, Race};
-use crate::world::{Inputs, MAX_CARS, SIMULATION_VERSION, Seat, SetupError, World};
+use crate::wire::{Race, Wish};
+use crate::world::{Inputs, MAX_CARS, Seat, SetupError, World};
 
 /// How often the referee looks round when no race is running.
 const TEND_EVERY_US: i64 = 100 * MS;
@@ -57,12 +65,17 @@ impl core::error::Error for RefereeError {}
 pub struct Referee<B> {
     room: Room,
     track: Option<TrackData<B>>,
+    /// A race that is set up and waits for the last one's results to reach everyone.
+    next_race: Option<(Race, TrackData<B>)>,
+    is_start_held: bool,
     /// In the order in which they joined.
     members: Vec<Member, MAX_MEMBERS>,
     round: Option<Round>,
     races_started: u32,
     tend_at: Instant,
     events: EventQueue,
+    counters: Counters,
+    inquiry: Option<Inquiry>,
 }
 
 impl<B: AsRef<[u8]>> Default for Referee<B> {
@@ -77,11 +90,15 @@ impl<B: AsRef<[u8]>> Referee<B> {
         Self {
             room: Room::default(),
             track: None,
+            next_race: None,
+            is_start_held: false,
             members: Vec::new(),
             round: None,
             races_started: 0,
             tend_at: Instant::default(),
             events: EventQueue::default(),
+            counters: Counters::default(),
+            inquiry: None,
         }
     }
 
@@ -102,7 +119,7 @@ impl<B: AsRef<[u8]>> Referee<B> {
 
     /// The inputs of the step that reached [`Self::world`].
     pub fn inputs(&self) -> Option<Inputs> {
-        self.round.as_ref().map(|round| round.latest_inputs())
+        self.round.as_ref().map(|round| round.inputs(round.world.tick()))
     }
 
     /// How well the inputs of the player in `seat` have been arriving.
@@ -111,6 +128,9 @@ impl<B: AsRef<[u8]>> Referee<B> {
     }
 
     /// Sets up the next race. The caller checks that it is the room's host who asks.
+    ///
+    /// Just after a finish, the room changes once every client has the results, and within 5 s.
+    /// Players who were ready stay so, but a client counts only once it has seen the new race.
     pub fn set_race(
         &mut self,
         now: Instant,
@@ -127,11 +147,15 @@ impl<B: AsRef<[u8]>> Referee<B> {
             .and_then(|setup| World::new(&track, &setup))
             .map_err(RefereeError::Setup)?;
         let race = Race { settings, track: track.hash(), track_bytes: track.bytes().len() as u32 };
-        (self.track, self.round) = (Some(data), None);
-        self.change_room(now, |room| {
-            (room.race, room.start, room.phase) = (Some(race), None, Phase::Waiting)
-        });
+        self.next_race = Some((race, data));
+        self.review(now);
         Ok(())
+    }
+
+    /// While this is set no countdown begins: for the time that a newly chosen track takes to compile.
+    pub fn hold_start(&mut self, now: Instant, is_held: bool) {
+        self.is_start_held = is_held;
+        self.review(now);
     }
 
     /// Moves a finished room to [`Phase::Replay`], where it stays until a player is ready again.
@@ -152,7 +176,7 @@ impl<B: AsRef<[u8]>> Referee<B> {
     /// already here, and has only reconnected, keeps its own.
     pub fn handle_join(&mut self, now: Instant, peer: Peer) -> Result<(), RefereeError> {
         if self.member(peer).is_none() {
-            self.members.push(Member::new(peer)).map_err(|_| RefereeError::RoomFull)?;
+            self.members.push(Member::new(now, peer)).map_err(|_| RefereeError::RoomFull)?;
             self.review(now);
         }
         Ok(())
@@ -161,9 +185,9 @@ impl<B: AsRef<[u8]>> Referee<B> {
     /// A member has left for good. Its car retires.
     pub fn handle_leave(&mut self, now: Instant, peer: Peer) {
         self.members.retain(|member| member.peer != peer);
-        let seat = self.room.seat_of(peer);
         self.change_room(now, |room| {
-            seat.into_iter().for_each(|seat| room.seats[seat.index()] = Occupant::Gone)
+            room.vacate(peer);
+            room.expelled.retain(|&(who, _)| who != peer);
         });
     }
 
@@ -176,46 +200,18 @@ impl<B: AsRef<[u8]>> Referee<B> {
         }
     }
 
+    /// A thin client says whether it only wants to watch, from the next race on.
+    pub fn handle_thin_watching(&mut self, now: Instant, peer: Peer, is_watching: bool) {
+        if let Some(member) = self.member(peer) {
+            member.wish = if is_watching { Wish::Watch } else { Wish::AnySeat };
+            self.review(now);
+        }
+    }
+
     /// A thin client's input. It applies from the next tick until its next input.
     pub fn handle_thin_input(&mut self, peer: Peer, input: Input) {
         if let Some(member) = self.member(peer) {
             member.hold(input.without_retire());
-        }
-    }
-
-    /// A packet from a member. What is malformed, stale or not meant for a referee is dropped.
-    pub fn handle_packet(&mut self, now: Instant, from: Peer, packet: &[u8]) {
-        let Some((message, tail)) = Message::parse(packet) else { return };
-        let Some(member) = self.members.iter_mut().find(|member| member.peer == from) else {
-            return;
-        };
-        match message {
-            Message::Status { simulation, .. } if simulation != SIMULATION_VERSION => {
-                member.refuse()
-            }
-            Message::Status { status, .. } => {
-                member.hear_status(now, &status, &self.room);
-                self.review(now);
-            }
-            Message::Inputs { ack, newest, count } if ack.round == self.room.round => {
-                if let (Some(round), Some(seat)) = (&mut self.round, self.room.seat_of(from)) {
-                    member.hear_ack(now, ack, round.world.tick());
-                    round.take_inputs(now, seat, newest, count.into(), tail);
-                }
-            }
-            Message::Watching(ack) if ack.round == self.room.round => {
-                if let Some(round) = &self.round {
-                    member.hear_ack(now, ack, round.world.tick());
-                }
-            }
-            Message::Inputs { .. } | Message::Watching(_) => {}
-            Message::Refused { .. }
-            | Message::Pong { .. }
-            | Message::Room(_)
-            | Message::TrackPiece { .. }
-            | Message::Confirm(_)
-            | Message::Keyframe { .. }
-            | Message::State { .. } => {}
         }
     }
 
@@ -233,7 +229,9 @@ impl<B: AsRef<[u8]>> Referee<B> {
             return;
         }
         self.tend_at = now.plus(TEND_EVERY_US);
-        let (Some(round), Some(data)) = (&mut self.round, &self.track) else { return };
+        let (Some(round), Some(data)) = (&mut self.round, &self.track) else {
+            return self.review(now);
+        };
         match self.room.phase {
             Phase::Countdown => {
                 if round.count_down(now, &mut self.events) {
@@ -241,7 +239,11 @@ impl<B: AsRef<[u8]>> Referee<B> {
                 }
             }
             Phase::Racing => {
-                round.advance(&data.track(), &self.room, &mut self.members, &mut self.events);
+                self.counters.ticks += 1;
+                self.counters.tick_lateness = now.duration_since(round.next_deadline());
+                round.settle(&data.track(), &self.room, &mut self.members, &mut self.counters);
+                let is_watched = self.members.iter().any(|it| self.room.seat_of(it.peer).is_none());
+                round.advance(&data.track(), is_watched, &mut self.events);
                 self.members
                     .iter_mut()
                     .for_each(|member| member.note_tick(now, &round.world, &self.room));
@@ -263,6 +265,12 @@ impl<B: AsRef<[u8]>> Referee<B> {
     /// The next thing that happened. Poll until `None` after each `handle_*`.
     pub fn poll_event(&mut self) -> Option<RoomEvent> {
         self.events.pop()
+    }
+
+    /// The evidence that [`RoomEvent::Desync`] announced; take it at once. There is at most one for
+    /// each seat in a race.
+    pub fn take_desync(&mut self) -> Option<Desync> {
+        Inquiry::close(&mut self.inquiry)
     }
 
     fn member(&mut self, peer: Peer) -> Option<&mut Member> {

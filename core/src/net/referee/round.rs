@@ -2,28 +2,34 @@
 
 use heapless::{HistoryBuf, Vec};
 
+use super::Counters;
 use super::member::Member;
 use super::seat_feed::SeatFeed;
-use crate::bot::{Bot, DriverStyle};
+use crate::bot::Bot;
 use crate::car::Input;
 use crate::net::events::{Countdown, EventQueue};
 use crate::net::limits::{
     HISTORY_TICKS, KEPT_STATES, MAX_PREDICTION_TICKS, MS, REPEATED_INPUTS, STATE_EVERY_TICKS,
 };
-use crate::net::{Instant, Occupant, Room};
+use crate::net::{Drivers, Instant, Occupant, Offence, Room};
 use crate::track::Track;
-use crate::wire::{BitReader, RunReader, Slack, State};
+use crate::wire::{BitReader, RunError, RunReader, Slack, State};
 use crate::world::{CarStatus, Inputs, MAX_CARS, Seat, Tick, World, step};
 
 /// Holds the history and everything that players may send ahead.
 const RING_TICKS: usize = 256;
 const _: () = assert!(RING_TICKS as u32 > HISTORY_TICKS + MAX_PREDICTION_TICKS);
+/// Worlds that are kept, evenly spaced through the history, to rebuild the tick of a desync from.
+const SNAPSHOTS: usize = 4;
 
 pub(super) struct Round {
     pub world: World,
     green: Instant,
     countdown: Countdown,
     inputs: [Inputs; RING_TICKS],
+    /// For each tick, a bit for each seat whose input is the one that its player sent.
+    as_sent: [u8; RING_TICKS],
+    snapshots: HistoryBuf<World, SNAPSHOTS>,
     /// The low bits of each tick's checksum.
     checksums: [u32; RING_TICKS],
     pub feeds: [SeatFeed; MAX_CARS],
@@ -37,16 +43,20 @@ fn slot(tick: Tick) -> usize {
 }
 
 impl Round {
-    pub fn new(world: World, green: Instant, seed: u32) -> Self {
+    pub fn new(world: World, green: Instant, seed: u32, drivers: Drivers) -> Self {
+        let mut snapshots = HistoryBuf::new();
+        snapshots.write(world);
         Self {
             world,
             green,
             countdown: Countdown::NEW,
             inputs: [Inputs::default(); RING_TICKS],
+            as_sent: [0; RING_TICKS],
+            snapshots,
             checksums: [0; RING_TICKS],
             feeds: [SeatFeed::default(); MAX_CARS],
             bots: core::array::from_fn(|index| {
-                Bot::new(Seat::at(index), DriverStyle::mixed(Seat::at(index)), seed)
+                Bot::new(Seat::at(index), drivers.style(Seat::at(index)), seed)
             }),
             states: HistoryBuf::new(),
         }
@@ -68,88 +78,154 @@ impl Round {
         self.countdown.is_done()
     }
 
-    pub fn input(&self, tick: Tick, seat: Seat) -> Input {
-        self.inputs[slot(tick)][seat]
+    pub fn inputs(&self, tick: Tick) -> Inputs {
+        self.inputs[slot(tick)]
     }
 
-    pub fn latest_inputs(&self) -> Inputs {
-        self.inputs[slot(self.world.tick())]
+    pub fn oldest_snapshot(&self) -> Option<&World> {
+        self.snapshots.oldest()
     }
 
     pub fn checksum(&self, tick: Tick) -> u32 {
         self.checksums[slot(tick)]
     }
 
+    /// Another program drives this seat now, which does not know what the last one sent.
+    pub fn expect_new_driver(&mut self, seat: Seat) {
+        self.feeds[seat.index()].shared_until = self.world.tick().plus(MAX_PREDICTION_TICKS);
+    }
+
     /// Takes a player's run of `count` inputs up to `newest`. An input, once settled, never changes.
-    pub fn take_inputs(&mut self, now: Instant, seat: Seat, newest: Tick, count: u32, run: &[u8]) {
-        let (tick, rate, mut feed) =
-            (self.world.tick(), self.world.tick_rate(), self.feeds[seat.index()]);
-        let is_news = newest > feed.newest.0 && newest <= tick.plus(MAX_PREDICTION_TICKS);
-        if !is_news
-            || !(1..=REPEATED_INPUTS.min(newest.get())).contains(&count)
-            || self.world.is_over()
-        {
-            return;
+    pub fn take_inputs(
+        &mut self,
+        now: Instant,
+        seat: Seat,
+        newest: Tick,
+        count: u32,
+        run: &[u8],
+        counters: &mut Counters,
+    ) -> Result<(), Offence> {
+        let (tick, rate) = (self.world.tick(), self.world.tick_rate());
+        if newest > tick.plus(MAX_PREDICTION_TICKS) {
+            return Err(Offence::Window);
         }
-        let (mut bits, mut reader) = (BitReader::new(run), RunReader::default());
-        let inputs: Option<Vec<Input, { REPEATED_INPUTS as usize }>> =
-            (0..count).map(|_| reader.next(&mut bits)).collect();
-        let Some(inputs) = inputs else { return };
+        let inputs = read_inputs(newest, count, run)?;
+        let Some(&last) = inputs.last() else { return Ok(()) };
+        let first = newest.minus(count - 1);
+        if (0..).zip(&inputs).any(|(later, &it)| self.contradicts(seat, first.plus(later), it)) {
+            return Err(Offence::Sequence);
+        }
+        let mut feed = self.feeds[seat.index()];
+        if newest <= feed.newest.0 || self.world.is_over() {
+            return Ok(());
+        }
 
         let awaited = feed.newest.0.plus(1);
         let early_ms =
             (self.due(awaited).since(now) / MS).clamp(i16::MIN.into(), i16::MAX.into()) as i16;
         feed.note_slack(Slack { tick: awaited, early_ms });
-        let first = newest.minus(count - 1);
         while feed.settled < newest {
             feed.settled = feed.settled.plus(1);
-            self.inputs[slot(feed.settled)][seat] = if feed.settled >= first {
-                inputs[feed.settled.since(first) as usize].without_retire()
-            } else {
-                feed.stats.late_inputs += 1;
+            let sent = (feed.settled >= first).then(|| inputs[feed.settled.since(first) as usize]);
+            let input = sent.unwrap_or_else(|| {
+                self.count_late(&mut feed, seat, counters);
                 feed.stand_in(feed.settled, rate)
-            };
+            });
+            self.set(feed.settled, seat, input, sent.is_some());
         }
-        (feed.newest, feed.heard_at) = ((newest, inputs[inputs.len() - 1].without_retire()), tick);
+        (feed.newest, feed.heard_at) = ((newest, last), tick);
         self.feeds[seat.index()] = feed;
+        Ok(())
     }
 
-    /// Settles the next tick's inputs, whatever has come, and steps.
-    pub fn advance(
+    /// Whether the player has already sent another input for `tick`.
+    fn contradicts(&self, seat: Seat, tick: Tick, input: Input) -> bool {
+        let feed = &self.feeds[seat.index()];
+        tick <= feed.settled
+            && tick > feed.shared_until.max(self.world.tick().minus(HISTORY_TICKS))
+            && self.as_sent[slot(tick)] >> seat.index() & 1 == 1
+            && self.inputs[slot(tick)][seat] != input
+    }
+
+    fn set(&mut self, tick: Tick, seat: Seat, input: Input, is_as_sent: bool) {
+        self.inputs[slot(tick)][seat] = input;
+        let seats = &mut self.as_sent[slot(tick)];
+        *seats = *seats & !(1 << seat.index()) | u8::from(is_as_sent) << seat.index();
+    }
+
+    fn is_racing(&self, seat: Seat) -> bool {
+        self.world.car(seat).is_some_and(|car| car.status() == CarStatus::Racing)
+    }
+
+    fn count_late(&self, feed: &mut SeatFeed, seat: Seat, counters: &mut Counters) {
+        if self.is_racing(seat) {
+            feed.stats.late_inputs += 1;
+            counters.late_inputs += 1;
+        }
+    }
+
+    /// Settles the next tick's inputs, whatever has come.
+    pub fn settle(
         &mut self,
         track: &Track<'_>,
         room: &Room,
         members: &mut [Member],
-        events: &mut EventQueue,
+        counters: &mut Counters,
     ) {
         let (tick, rate) = (self.world.tick().plus(1), self.world.tick_rate());
-        for ((seat, occupant), car) in room.seats().zip(self.world.cars()) {
-            let feed = &mut self.feeds[seat.index()];
-            let is_racing = u32::from(car.status() == CarStatus::Racing);
-            feed.stats.inputs += is_racing;
-            if feed.settled >= tick {
-                continue;
+        for (seat, occupant) in room.seats() {
+            let mut feed = self.feeds[seat.index()];
+            if self.is_racing(seat) && matches!(occupant, Occupant::Player(_)) {
+                feed.stats.inputs += 1;
+                counters.inputs += 1;
             }
-            feed.settled = tick;
-            self.inputs[slot(tick)][seat] = match occupant {
-                Occupant::Bot => self.bots[seat.index()].drive(&self.world, track),
-                Occupant::Gone => Input::RETIRE,
-                Occupant::Player(peer) => members
-                    .iter_mut()
-                    .find(|member| member.peer == peer)
-                    .and_then(Member::take_held)
-                    .unwrap_or_else(|| {
-                        feed.stats.late_inputs += is_racing;
-                        feed.stand_in(tick, rate)
-                    }),
-            };
+            if feed.settled < tick {
+                feed.settled = tick;
+                let input = match occupant {
+                    Occupant::Bot => self.bots[seat.index()].drive(&self.world, track),
+                    Occupant::Gone => Input::RETIRE,
+                    Occupant::Player(peer) => members
+                        .iter_mut()
+                        .find(|member| member.peer == peer)
+                        .and_then(Member::take_held)
+                        .unwrap_or_else(|| {
+                            self.count_late(&mut feed, seat, counters);
+                            feed.stand_in(tick, rate)
+                        }),
+                };
+                self.set(tick, seat, input, false);
+            }
+            self.feeds[seat.index()] = feed;
         }
+    }
+
+    /// Steps with the inputs that were settled.
+    pub fn advance(&mut self, track: &Track<'_>, is_watched: bool, events: &mut EventQueue) {
+        let tick = self.world.tick().plus(1);
         events.push_step(tick, &step(&mut self.world, track, &self.inputs[slot(tick)]));
         self.checksums[slot(tick)] = self.world.checksum().to_bits() as u32;
-        if tick.get().is_multiple_of(STATE_EVERY_TICKS)
-            && members.iter().any(|member| room.seat_of(member.peer).is_none())
-        {
+        if tick.get().is_multiple_of(HISTORY_TICKS / SNAPSHOTS as u32) {
+            self.snapshots.write(self.world);
+        }
+        if is_watched && tick.get().is_multiple_of(STATE_EVERY_TICKS) {
             self.states.write(State::of(&self.world, track));
         }
     }
+}
+
+fn read_inputs(
+    newest: Tick,
+    count: u32,
+    run: &[u8],
+) -> Result<Vec<Input, { REPEATED_INPUTS as usize }>, Offence> {
+    if count > REPEATED_INPUTS.min(newest.get()) {
+        return Err(Offence::Malformed);
+    }
+    let (mut bits, mut reader) = (BitReader::new(run), RunReader::default());
+    let checked = |_| match reader.next(&mut bits) {
+        Ok(input) if !input.retires() => Ok(input),
+        Ok(_) | Err(RunError::OutOfRange) => Err(Offence::Range),
+        Err(RunError::CutShort) => Err(Offence::Malformed),
+    };
+    (0..count).map(checked).collect()
 }

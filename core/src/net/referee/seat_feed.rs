@@ -2,7 +2,7 @@
 
 use crate::car::{Input, TickRate};
 use crate::net::limits::COAST_AFTER_MS;
-use crate::wire::Slack;
+use crate::wire::{ClientReport, Slack};
 use crate::world::Tick;
 
 /// How well one player's inputs have been arriving, over the ticks that its car has raced.
@@ -13,6 +13,8 @@ pub struct SeatStats {
     pub inputs: u32,
     /// Ticks for which none had come, so that another stood in.
     pub late_inputs: u32,
+    /// What its client last said of itself.
+    pub report: Option<ClientReport>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -23,6 +25,10 @@ pub(super) struct SeatFeed {
     pub newest: (Tick, Input),
     /// The world's tick when that came.
     pub heard_at: Tick,
+    /// Up to this tick two programs may have driven the car, so their inputs may differ.
+    pub shared_until: Tick,
+    /// It has sent the evidence of a desync.
+    pub has_testified: bool,
     pub slack: Option<Slack>,
     pub stats: SeatStats,
 }

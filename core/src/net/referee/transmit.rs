@@ -120,7 +120,7 @@ fn confirmation(
                     bits.unsigned(ahead);
                     write_run(
                         &mut bits,
-                        (1..=count + ahead).map(|later| round.input(acked.plus(later), seat)),
+                        (1..=count + ahead).map(|later| round.inputs(acked.plus(later))[seat]),
                     );
                 }
                 bits.finish()
