@@ -1,13 +1,14 @@
 //! What a game says in a race room: `setup`, `ready` and `input`.
 
-use minirace_core::net::Settings;
-use minirace_core::{CarClass, DriverStyle, Input, MAX_CARS, Seat, TickRate, Track};
+use minirace_core::net::{Drivers, Settings};
+use minirace_core::{CarClass, Input, MAX_CARS, Seat, TickRate, Track};
 use minirace_member::transport::{Data, Envelope, Fault};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-const MAX_LAPS: u8 = 200;
+/// The most laps that a race can be asked for with.
+pub const MAX_LAPS: u8 = 200;
 /// The longest name of a track, a file, a class or a driver.
 const MAX_NAME_BYTES: usize = 255;
 
@@ -39,7 +40,7 @@ pub struct Setup {
     /// Bots to add, as far as the players leave seats free.
     pub bots: u8,
     /// How all the bots drive; by default some each way.
-    pub driver: Option<DriverStyle>,
+    pub drivers: Drivers,
     /// By default 60 Hz.
     pub tick_rate: Option<TickRate>,
     /// The race waits for this many players; by default one.
@@ -48,11 +49,8 @@ pub struct Setup {
     pub seed: Option<u32>,
 }
 
-const DRIVERS: [(&str, Option<DriverStyle>); 3] = [
-    ("mixed", None),
-    ("analog", Some(DriverStyle::Analog)),
-    ("keyboard", Some(DriverStyle::Keyboard)),
-];
+const DRIVERS: [(&str, Drivers); 3] =
+    [("mixed", Drivers::Mixed), ("analog", Drivers::Analog), ("keyboard", Drivers::Keyboard)];
 
 fn bad_field(message: impl Into<String>) -> Fault {
     Fault::new("bad_field", message)
@@ -129,7 +127,7 @@ impl Setup {
             laps: small("laps", 1, MAX_LAPS.into())?,
             car: choice(&data, "car", &classes)?,
             bots: small("bots", 0, MAX_CARS)?.unwrap_or(0),
-            driver: choice(&data, "driver", &DRIVERS)?.flatten(),
+            drivers: choice(&data, "driver", &DRIVERS)?.unwrap_or_default(),
             tick_rate: tick_rate.transpose()?,
             min_players: small("min_players", 1, MAX_CARS)?,
             seed: whole(&data, "seed", 0, u32::MAX)?,
@@ -138,7 +136,7 @@ impl Setup {
 
     /// The `setup` message that asks for this.
     pub fn to_json(&self) -> String {
-        let driver = DRIVERS.iter().find(|(_, style)| *style == self.driver);
+        let driver = DRIVERS.iter().find(|(_, style)| *style == self.drivers);
         let mut data = json!({
             "laps": self.laps,
             "car": self.car.map(CarClass::name),
@@ -169,6 +167,7 @@ impl Setup {
         settings.laps = self.laps.unwrap_or(settings.laps);
         settings.tick_rate = self.tick_rate.unwrap_or(settings.tick_rate);
         settings.min_players = self.min_players.unwrap_or(settings.min_players);
+        settings.drivers = self.drivers;
         (settings.bots, settings.seed) = (self.bots, self.seed.unwrap_or(seed));
         settings
     }

@@ -17,7 +17,7 @@ mod state;
 mod track;
 mod update;
 
-pub use command::{Setup, TrackSource, read_input, read_ready};
+pub use command::{MAX_LAPS, Setup, TrackSource, read_input, read_ready};
 pub use event::{RaceEvent, Results, Standing};
 pub use narrator::{Narrator, Scene};
 pub use race::{Entrant, Race, RaceSettings};

@@ -52,7 +52,7 @@ impl Config {
         identity
     }
 
-    pub(super) fn validate(&self) -> Result<(), ConnectError> {
+    pub(crate) fn validate(&self) -> Result<(), ConnectError> {
         if self.entries.is_empty() {
             let text = "no relay is named; give an entry such as tcp://HOST:7777";
             return Err(ConnectError::Setting(text.to_owned()));

@@ -1,0 +1,191 @@
+//! The bridge: a launcher's socket for a game that talks JSON, as `docs/bridge.md` in the repository
+//! specifies it.
+//!
+//! ```no_run
+//! use minirace::bridge::{self, Bridge};
+//! use minirace::launcher::Config;
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let config = Config::new(vec!["tcp://127.0.0.1:7777".parse()?], "Ada");
+//! let bridge = Bridge::start(config, bridge::DEFAULT_ADDRESS).await?;
+//! // Start the game here.
+//! bridge.run_until(std::future::pending()).await?;
+//! # Ok(())
+//! # }
+//! ```
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, io};
+
+use futures_util::{SinkExt, StreamExt};
+use minirace_link::Error::FrameTooLarge;
+use minirace_member::Bytes;
+use minirace_member::transport::{Fault, FrameCodec};
+use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::codec::{FramedRead, FramedWrite};
+
+use crate::launcher::{Config, ConnectError, Engine, Game};
+
+/// Where games look for the bridge: 127.0.0.1:4444.
+pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 4444);
+
+/// A browser sends its request well within this. A game that waits for `status` is taken after it.
+const FIRST_WORD: Duration = Duration::from_millis(300);
+/// How long a game that is no longer served has to read its last messages.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+/// Connections that are open at once; all but the game's are on their way in or out.
+const MAX_SOCKETS: usize = 32;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// Why a bridge did not start, or stopped. Each message says what to do about it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BridgeError {
+    /// The bridge's port could not be had.
+    #[error(
+        "cannot listen for a game on {address}: {cause}; if another launcher is running, stop it, \
+         or give this one and its game another bridge port"
+    )]
+    #[non_exhaustive]
+    Bind {
+        /// What was asked for.
+        address: SocketAddr,
+        /// What the system answered.
+        cause: io::Error,
+    },
+    /// A setting is wrong.
+    #[error(transparent)]
+    Setting(#[from] ConnectError),
+    /// The relay will not have this launcher, for this reason.
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// A launcher that serves one game at a time on a TCP port.
+pub struct Bridge {
+    listener: TcpListener,
+    address: SocketAddr,
+    pub(crate) engine: Arc<Engine>,
+}
+
+impl Bridge {
+    /// Takes the port, and tries the relay once. If that is not there yet, it goes on trying.
+    pub async fn start(config: Config, address: SocketAddr) -> Result<Self, BridgeError> {
+        let failed = |cause| BridgeError::Bind { address, cause };
+        let listener = TcpListener::bind(address).await.map_err(failed)?;
+        let address = listener.local_addr().map_err(failed)?;
+        let engine = Arc::new(Engine::on_thread(config)?);
+        match engine.tried().await {
+            Some(reason) => Err(BridgeError::Refused(reason)),
+            None => Ok(Self { listener, address, engine }),
+        }
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves games until `stop` comes, and then leaves the room.
+    pub async fn run_until(self, stop: impl Future<Output = ()>) -> Result<(), BridgeError> {
+        let mut sockets = JoinSet::new();
+        let refusal = tokio::select! {
+            () = self.accept(&mut sockets) => None,
+            () = stop => None,
+            refusal = self.engine.ended() => refusal,
+        };
+        self.engine.close().await;
+        _ = timeout(LAST_WORDS, sockets.join_all()).await;
+        refusal.map_or(Ok(()), |reason| Err(BridgeError::Refused(reason)))
+    }
+
+    async fn accept(&self, sockets: &mut JoinSet<()>) {
+        loop {
+            while sockets.len() >= MAX_SOCKETS {
+                sockets.join_next().await;
+            }
+            match self.listener.accept().await {
+                Ok((socket, _)) => _ = sockets.spawn(serve(socket, self.engine.clone())),
+                Err(error) => {
+                    tracing::warn!(%error, "cannot accept a game's connection");
+                    sleep(ACCEPT_PAUSE).await;
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Bridge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bridge").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+type Reader = FramedRead<OwnedReadHalf, FrameCodec>;
+type Writer = FramedWrite<OwnedWriteHalf, FrameCodec>;
+type Frame = Result<Bytes, minirace_link::Error>;
+
+async fn serve(socket: TcpStream, engine: Arc<Engine>) {
+    // Without it the game still works, only later.
+    _ = socket.set_nodelay(true);
+    let (reader, writer) = socket.into_split();
+    let mut reader = FramedRead::new(reader, FrameCodec::default());
+    let mut writer = FramedWrite::new(writer, FrameCodec::default());
+
+    match timeout(FIRST_WORD, reader.next()).await {
+        Ok(None | Some(Err(_))) => return,
+        // The first four letters of any HTTP request read as a length far over the limit.
+        Ok(Some(Ok(Err(error @ FrameTooLarge(_))))) => {
+            tracing::debug!("a connection that does not speak in frames was refused");
+            _ = writer.send(Fault::from(error).to_json(None).into()).await;
+        }
+        first => {
+            tracing::info!("a game connected");
+            let game = engine.attach();
+            let last_words = async {
+                tokio::select! {
+                    () = read(first.ok().flatten(), &mut reader, &game) => game.hang_up(),
+                    () = game.dismissed() => {}
+                }
+                sleep(LAST_WORDS).await;
+            };
+            tokio::select! {
+                _ = write(&mut writer, &game) => {}
+                () = last_words => {}
+            }
+        }
+    }
+    // Closing with bytes unread would reset the connection, and lose the error that was just sent.
+    drop(writer);
+    _ = timeout(LAST_WORDS, reader.count()).await;
+}
+
+async fn read(mut first: Option<io::Result<Frame>>, reader: &mut Reader, game: &Game) {
+    loop {
+        let next = match first.take() {
+            None => reader.next().await,
+            first => first,
+        };
+        let Some(Ok(frame)) = next else { return };
+        game.has_space().await;
+        if let Err(error @ FrameTooLarge(_)) = frame {
+            return game.refuse(&error.into());
+        }
+        // The engine refuses an empty frame, in turn with the others.
+        if game.send(frame.unwrap_or_default()).is_err() {
+            return;
+        }
+    }
+}
+
+async fn write(writer: &mut Writer, game: &Game) -> io::Result<()> {
+    while let Some(update) = game.recv().await {
+        writer.send(update.to_json().into()).await?;
+    }
+    Ok(())
+}

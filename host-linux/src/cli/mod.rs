@@ -1,0 +1,96 @@
+//! The command line. `docs/commands.md` in the repository is its reference.
+
+mod launcher;
+mod logging;
+mod output;
+mod progress;
+mod race;
+mod race_flags;
+mod serve;
+mod server_settings;
+mod sim;
+mod sockets;
+mod standings;
+mod track;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::output::{Failure, Output};
+
+/// Multiplayer top-down racing that gives the same bits everywhere.
+#[derive(Parser)]
+#[command(name = "minirace", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object on standard output
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    #[command(flatten)]
+    logging: logging::Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Race bot clients over a bad network, and check that all end with the referee's bits
+    Race(race::Flags),
+    /// Race bots with no network
+    Sim(sim::Flags),
+    /// Check, draw or compile a track
+    #[command(subcommand)]
+    Track(track::Command),
+    /// Run the relay, with a referee for each race room
+    Serve(serve::Flags),
+    /// Run the relay alone
+    Relay(server_settings::Flags),
+    /// Put a game online through the bridge on 127.0.0.1:4444
+    Launcher(launcher::Flags),
+}
+
+/// Runs the program. It exits with 1 when a check fails, and 2 for bad usage or bad input.
+pub fn run() -> ExitCode {
+    let Cli { command, json, logging } = Cli::parse();
+    let is_service =
+        matches!(command, Command::Serve(_) | Command::Relay(_) | Command::Launcher(_));
+    logging.start(is_service);
+    let output = Output { json };
+    let outcome = match command {
+        Command::Race(flags) => race::run(&flags, output),
+        Command::Sim(flags) => sim::run(&flags, output),
+        Command::Track(command) => track::run(&command, output),
+        Command::Serve(flags) => block_on(serve::serve(flags, output)),
+        Command::Relay(flags) => block_on(serve::relay(flags, output)),
+        Command::Launcher(flags) => block_on(launcher::run(flags, output)),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+/// Runs `work` on a runtime with a thread for each core.
+fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(work);
+    // A track that is being compiled for a room is not waited for.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Comes when the program is asked to stop: by Ctrl-C, or on Unix by SIGTERM. It listens from the
+/// moment that it is made, so make it before saying that the program is ready.
+fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) =
+        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}

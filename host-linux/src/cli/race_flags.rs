@@ -1,0 +1,95 @@
+//! The flags that choose a race.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum, value_parser};
+use minirace_core::net::{Drivers, Settings};
+use minirace_core::{CarClass, MAX_CARS, Tick, TickRate, World};
+use minirace_messages::{CompiledTrack, MAX_LAPS};
+
+use super::output::Failure;
+
+#[derive(Args)]
+#[command(next_help_heading = "Race")]
+pub(super) struct RaceFlags {
+    /// oval, figure8, city, or a track file: JSON, CSV, GeoJSON or compiled
+    #[arg(long, value_name = "NAME|FILE", default_value = "oval")]
+    pub track: PathBuf,
+    /// Cars in the race
+    #[arg(long, value_name = "N", default_value_t = MAX_CARS as u8)]
+    #[arg(value_parser = value_parser!(u8).range(1..=MAX_CARS as i64))]
+    pub cars: u8,
+    /// Laps to finish [default: the track's own]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=i64::from(MAX_LAPS)))]
+    laps: Option<u8>,
+    /// Draws the grid, the bots and the network's luck
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u32,
+    /// The class of every car [default: the largest that suits the track]
+    #[arg(long, value_name = "CLASS", value_parser = car_class())]
+    car: Option<CarClass>,
+    /// Ticks in a second
+    #[arg(long, value_name = "30|60", default_value = "60", value_parser = tick_rate)]
+    hz: TickRate,
+    /// How the bots work their controls
+    #[arg(long, value_name = "STYLE", default_value = "mixed")]
+    driver: Driver,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Driver {
+    Analog,
+    Keyboard,
+    Mixed,
+}
+
+fn car_class() -> impl TypedValueParser<Value = CarClass> {
+    PossibleValuesParser::new(CarClass::ALL.iter().map(|class| class.name()))
+        .try_map(|name| CarClass::from_name(&name).ok_or("there is no such class"))
+}
+
+fn tick_rate(text: &str) -> Result<TickRate, &'static str> {
+    text.parse().ok().and_then(TickRate::from_hz).ok_or("it must be 30 or 60")
+}
+
+impl RaceFlags {
+    /// Opens the track, and checks that a full grid fits it.
+    pub fn open(&self) -> Result<(Settings, CompiledTrack), Failure> {
+        let data = minirace_tracks::open(&self.track)?;
+        let track = data.track();
+        let mut settings = Settings::for_track(&track);
+        settings.car = self.car.map_or(settings.car, CarClass::spec);
+        settings.laps = self.laps.unwrap_or(settings.laps);
+        (settings.seed, settings.tick_rate) = (self.seed, self.hz);
+        settings.drivers = match self.driver {
+            Driver::Analog => Drivers::Analog,
+            Driver::Keyboard => Drivers::Keyboard,
+            Driver::Mixed => Drivers::Mixed,
+        };
+        settings
+            .race_setup(MAX_CARS)
+            .and_then(|setup| World::new(&track, &setup))
+            .map_err(|error| Failure::Input(format!("{}: {error}", self.track.display())))?;
+        Ok((settings, data))
+    }
+}
+
+/// The flags of a race that nobody watches.
+#[derive(Args)]
+pub(super) struct HeadlessFlags {
+    #[command(flatten)]
+    pub race: RaceFlags,
+    /// Stop after this many ticks, finished or not
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(help_heading = "Race")]
+    ticks: Option<u32>,
+}
+
+impl HeadlessFlags {
+    pub fn open(&self) -> Result<(Settings, CompiledTrack), Failure> {
+        let (mut settings, track) = self.race.open()?;
+        settings.last_tick = self.ticks.map(Tick::new);
+        Ok((settings, track))
+    }
+}

@@ -1,0 +1,37 @@
+//! `minirace sim`: a race of bots with no network.
+
+use clap::Args;
+use minirace_core::{Bot, Inputs, World, step};
+use minirace_messages::Results;
+use serde_json::json;
+
+use super::output::{Failure, Output};
+use super::progress::Progress;
+use super::race_flags::HeadlessFlags;
+use super::standings;
+
+#[derive(Args)]
+pub(super) struct Flags {
+    #[command(flatten)]
+    headless: HeadlessFlags,
+}
+
+pub(super) fn run(Flags { headless }: &Flags, output: Output) -> Result<(), Failure> {
+    let (settings, data) = headless.open()?;
+    let track = data.track();
+    let mut world = World::new(&track, &settings.race_setup(headless.race.cars.into())?)?;
+    let bot = |seat| (seat, Bot::new(seat, settings.drivers.style(seat), settings.seed));
+    let mut bots: Vec<_> = world.seats().map(bot).collect();
+
+    let mut progress = Progress::new(&settings);
+    while !world.is_over() {
+        let mut inputs = Inputs::default();
+        for (seat, bot) in &mut bots {
+            inputs[*seat] = bot.drive(&world, &track);
+        }
+        step(&mut world, &track, &inputs);
+        progress.show(&world, &track);
+    }
+    drop(progress);
+    output.print(json!(Results::of(&world)), standings::table(&world, &track))
+}

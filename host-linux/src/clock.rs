@@ -1,0 +1,37 @@
+//! The time that the core's state machines are told.
+
+use std::future::pending;
+use std::time::{Duration, SystemTime};
+
+use minirace_core::net::Instant;
+
+/// Time since 1970 as of its making, which then runs steadily whatever the system's date does.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Clock {
+    started: tokio::time::Instant,
+    at_start: Instant,
+}
+
+impl Clock {
+    pub fn new() -> Self {
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or(Duration::ZERO);
+        Self { started: tokio::time::Instant::now(), at_start: Instant::default() + since_1970 }
+    }
+
+    pub fn now(&self) -> Instant {
+        self.at_start + self.started.elapsed()
+    }
+
+    /// Waits for `deadline`, or for ever if there is none.
+    pub async fn sleep_until(&self, deadline: impl Into<Option<Instant>>) {
+        match deadline.into() {
+            // A timer would round this up to the next millisecond.
+            Some(deadline) if deadline <= self.now() => tokio::task::coop::consume_budget().await,
+            Some(deadline) => {
+                tokio::time::sleep_until(self.started + deadline.duration_since(self.at_start))
+                    .await;
+            }
+            None => pending().await,
+        }
+    }
+}

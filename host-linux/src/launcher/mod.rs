@@ -1,0 +1,132 @@
+//! A game's whole network side: the connection, rooms, and in a race the predicting client.
+//!
+//! A [`Launcher`] takes what a game would send on the bridge and gives what it would read there, as
+//! `docs/bridge.md` in the repository specifies. It runs on a thread of its own, so a game loop needs
+//! no async runtime:
+//!
+//! ```no_run
+//! use minirace::launcher::{Config, Launcher, Mode, Setup, Update};
+//!
+//! let config = Config::new(vec!["tcp://127.0.0.1:7777".parse()?], "Ada");
+//! let mut launcher = Launcher::spawn(config)?;
+//! launcher.join("0042", &Mode::Race.into())?;
+//! launcher.setup(&Setup::default())?;
+//! launcher.ready(true)?;
+//! loop {
+//!     while let Some(update) = launcher.poll() {
+//!         if let Update::State(state) = update {
+//!             println!("the first car is at {:?}", state.cars[0].pos);
+//!         }
+//!     }
+//!     launcher.input(0.0, 1.0, 0.0)?;
+//!     // Draw a frame.
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod driver;
+mod engine;
+mod game;
+
+use std::fmt;
+
+pub use minirace_core::roam::Pose;
+pub use minirace_messages::{
+    CarState, CompiledTrack, Entrant, PoseMessage, Race, RaceEvent, RaceSettings, Results, Setup,
+    Standing, State, Status, TrackSource, Update,
+};
+use serde_json::json;
+
+pub(crate) use self::engine::Engine;
+pub(crate) use self::game::Game;
+use crate::connection::Outgoing;
+pub use crate::connection::{Config, ConnectError, JoinOptions, Mode, SendError};
+
+/// One game's access to a relay.
+///
+/// It connects and reconnects by itself, and says how that goes with [`Update::Status`]. If the relay
+/// will never have it, the last update is the error `refused`. It referees the race rooms that it
+/// makes on a plain relay. What the launcher, the relay or the referee refuses comes back as an
+/// [`Update::Error`]; the methods fail only if 4 MiB already wait, or the launcher has ended.
+///
+/// Dropping it leaves the room, and blocks for at most two seconds; async code calls
+/// [`close`](Self::close).
+pub struct Launcher {
+    game: Game,
+    engine: Engine,
+}
+
+impl Launcher {
+    /// Starts to connect, and returns at once. Only bad settings are an error here.
+    pub fn spawn(config: Config) -> Result<Self, ConnectError> {
+        let engine = Engine::on_thread(config)?;
+        Ok(Self { game: engine.attach(), engine })
+    }
+
+    /// Sends any message of the bridge, or one of the game's own for the other members.
+    pub fn send(&self, json: impl Into<String>) -> Result<(), SendError> {
+        self.game.send(json.into().into())
+    }
+
+    /// Joins `room`, making it if it is new. There is no need to wait for the roster.
+    pub fn join(&self, room: &str, options: &JoinOptions) -> Result<(), SendError> {
+        self.game.send(Outgoing::join(room, options).into_frame())
+    }
+
+    /// Leaves the room.
+    pub fn leave(&self) -> Result<(), SendError> {
+        self.game.send(Outgoing::leave().into_frame())
+    }
+
+    /// From a race room's host: sets up the next race.
+    pub fn setup(&self, setup: &Setup) -> Result<(), SendError> {
+        self.send(setup.to_json())
+    }
+
+    /// Says whether the player is ready for the next race.
+    pub fn ready(&self, is_ready: bool) -> Result<(), SendError> {
+        self.send(json!({"type": "ready", "data": {"ready": is_ready}}).to_string())
+    }
+
+    /// Sets the controls until the next input. `steer` is -1 to 1, positive to the left, and the
+    /// pedals are 0 to 1.
+    pub fn input(&self, steer: f64, throttle: f64, brake: f64) -> Result<(), SendError> {
+        let input = json!({"steer": steer, "throttle": throttle, "brake": brake});
+        self.send(json!({"type": "input", "input": input}).to_string())
+    }
+
+    /// Lets go of the controls, and puts the car back at its last checkpoint.
+    pub fn reset_car(&self) -> Result<(), SendError> {
+        self.send(json!({"type": "input", "input": {"reset": true}}).to_string())?;
+        self.input(0.0, 0.0, 0.0)
+    }
+
+    /// In a free room: tells the others where the game's vehicle is.
+    pub fn pose(&self, pose: &Pose) -> Result<(), SendError> {
+        let Pose { pos, rot, vel, ang_vel } = pose;
+        let data = json!({"pos": pos, "rot": rot, "vel": vel, "ang_vel": ang_vel});
+        self.send(json!({"type": "pose", "data": data}).to_string())
+    }
+
+    /// The next update, if one is waiting. It never blocks.
+    pub fn poll(&mut self) -> Option<Update> {
+        self.game.poll()
+    }
+
+    /// The next update, or `None` once the launcher has ended. It works under any async runtime,
+    /// and cancelling it loses nothing.
+    pub async fn recv(&mut self) -> Option<Update> {
+        self.game.recv().await
+    }
+
+    /// Sends what is queued, leaves the room and disconnects, taking at most two seconds.
+    pub async fn close(self) {
+        self.engine.close().await;
+    }
+}
+
+impl fmt::Debug for Launcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Launcher").finish_non_exhaustive()
+    }
+}

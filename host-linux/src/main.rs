@@ -1,0 +1,5 @@
+//! The `minirace` program.
+
+fn main() -> std::process::ExitCode {
+    minirace::cli::run()
+}
