@@ -9,6 +9,9 @@ mod house;
 mod setups;
 mod thin;
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 

@@ -1,0 +1,92 @@
+use super::*;
+
+async fn racing_alone() -> Room {
+    let mut room = Room::new();
+    room.join_thin(1);
+    room.say(1, setup(json!({"laps": 1, "bots": 2, "seed": 5})));
+    room.say(1, ready());
+    room.until(1, |it| it["data"]["phase"] == "racing").await;
+    room
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_thin_client_is_told_a_whole_race_in_order() {
+    let mut room = racing_alone().await;
+    let results = room.event(1, "E_FINISH").await;
+
+    let names = room.all(1, "event").into_iter().map(|it| it["data"]["name"].clone());
+    let told = ["E_JOIN_ROOM", "E_SETUP", "E_COUNTDOWN", "E_FINISH"];
+    let names: Vec<_> = names.filter(|name| told.iter().any(|it| name == it)).collect();
+    assert_eq!(names, [told[0], told[1], told[2], told[2], told[2], told[2], told[3]]);
+
+    let states = room.all(1, "state");
+    assert!(states.iter().all(|state| state["droppable"] == true));
+    let mut ticks: Vec<_> = states.iter().map(|state| state["tick"].as_u64().unwrap()).collect();
+    ticks.dedup();
+    assert_eq!(ticks.pop(), results["ticks"].as_u64());
+    assert!(ticks.iter().zip(0..).all(|(&tick, index)| tick == 3 * index));
+
+    let finished = results["standings"].as_array().unwrap().iter().map(|it| &it["finished"]);
+    assert_eq!(finished.collect::<Vec<_>>(), [true, true, false]);
+    assert_eq!(room.all(1, "track").len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_thin_client_that_drops_out_coasts_and_is_told_everything_on_its_return() {
+    let mut room = racing_alone().await;
+    room.say(1, throttle());
+    room.run(1.5).await;
+    let speed = room.speed(1);
+    assert!(speed > 3.0);
+
+    room.guest(1).connected = false;
+    room.announce();
+    room.run(1.0).await;
+    *room.guest(1) = Guest { session: "s9".into(), connected: true, launcher: None, heard: vec![] };
+    room.announce();
+    room.run(0.1).await;
+
+    assert!(room.speed(1) < speed);
+    assert_eq!(room.last(1, "race")["data"]["you"], 1001);
+    assert_eq!(room.all(1, "track").len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_thin_client_that_joins_in_mid_race_watches() {
+    let mut room = racing_alone().await;
+    room.run(2.0).await;
+    room.join_thin(2);
+    room.say(2, throttle());
+    room.run(1.0).await;
+
+    assert_eq!(room.last(2, "race")["data"]["you"], Value::Null);
+    assert_eq!(room.last(2, "state")["cars"], room.last(1, "state")["cars"]);
+    assert_eq!(room.speed(1), 0.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn inputs_for_another_car_are_refused_and_in_the_end_cost_the_seat() {
+    let mut room = racing_alone().await;
+    let theft = json!({"type": "input", "uid": 1002, "input": {"brake": 1}});
+    room.say(1, theft.clone());
+    let error = room.error(1).await;
+    assert_eq!((&error["code"], &error["about"]), (&json!("not_your_car"), &json!("input")));
+    assert_eq!(room.last(1, "race")["data"]["you"], 1001);
+
+    (0..20).for_each(|_| room.say(1, theft.clone()));
+    assert_eq!(room.last(1, "race")["data"]["you"], Value::Null);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_malformed_input_names_its_fault() {
+    let mut room = racing_alone().await;
+    for (input, cause) in [
+        (json!({"type": "input", "data": {"throttle": 1}}), "not under `data`"),
+        (json!({"type": "input", "input": {"steer": "left"}}), "`steer` must be a number"),
+        (json!({"type": "ready", "data": {"ready": 3}}), "`ready` must be true or false"),
+    ] {
+        room.say(1, input);
+        let message = room.error(1).await["message"].to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}

@@ -1,0 +1,71 @@
+use minirace::launcher::{JoinOptions, Launcher, Pose, SendError, Update};
+
+use super::*;
+
+async fn find<T>(launcher: &mut Launcher, pick: impl Fn(Update) -> Option<T>) -> T {
+    let search = async {
+        loop {
+            if let Some(found) = pick(launcher.recv().await.expect("the launcher ended")) {
+                return found;
+            }
+        }
+    };
+    timeout(PATIENCE, search).await.expect("it never came")
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_game_loop_with_no_runtime_sees_a_parked_car_and_leaves_when_dropped() {
+    let relay = relay().await;
+    let mut parked = Launcher::spawn(config(relay.ports().tcp)).unwrap();
+    let pose = Pose { pos: [1.0, 2.0, 0.5], ..Pose::default() };
+    parked.join("r", &JoinOptions::default()).unwrap();
+    parked.pose(&pose).unwrap();
+    find(&mut parked, |it| matches!(it, Update::Roster(_)).then_some(())).await;
+
+    let config = config(relay.ports().tcp);
+    let newcomer = std::thread::spawn(move || {
+        let mut launcher = Launcher::spawn(config).unwrap();
+        launcher.join("r", &JoinOptions::default()).unwrap();
+        let started = std::time::Instant::now();
+        while started.elapsed() < PATIENCE {
+            match launcher.poll() {
+                Some(Update::Pose(message)) => return message.pose,
+                Some(_) => {}
+                None => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
+        panic!("no pose came");
+    });
+    let members =
+        |it| if let Update::Roster(roster) = it { Some(roster.members.len()) } else { None };
+    assert_eq!(find(&mut parked, members).await, 2);
+    assert_eq!(find(&mut parked, members).await, 1);
+    assert_eq!(newcomer.join().unwrap(), pose);
+    assert_eq!((relay.stats().left, relay.stats().timed_out), (1, 0));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn closing_sends_what_is_queued_first() {
+    let relay = relay().await;
+    let mut reader = Game::in_room(&relay, "r", "free").await;
+    let mut launcher = Launcher::spawn(config(relay.ports().tcp)).unwrap();
+    launcher.join("r", &JoinOptions::default()).unwrap();
+    find(&mut launcher, |it| matches!(it, Update::Roster(_)).then_some(())).await;
+    launcher.send(r#"{"type":"goodbye"}"#).unwrap();
+    launcher.close().await;
+    reader.expect("goodbye").await;
+    assert_eq!(reader.next().await["data"]["members"].as_array().unwrap().len(), 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_refused_launcher_says_why_and_ends() {
+    let mut settings = minirace_relay::Config::any_port();
+    settings.token = Some("sesame".into());
+    let relay = Relay::start(settings).await.unwrap();
+    let mut launcher = Launcher::spawn(config(relay.ports().tcp)).unwrap();
+    let code = |it| if let Update::Error(error) = it { Some(error.code) } else { None };
+    assert_eq!(find(&mut launcher, code).await, "refused");
+    assert!(timeout(PATIENCE, launcher.recv()).await.unwrap().is_none());
+    assert_eq!(launcher.leave(), Err(SendError::Closed));
+    assert!(Launcher::spawn(Config::new(Vec::new(), "Ada")).is_err());
+}

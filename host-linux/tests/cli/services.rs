@@ -1,0 +1,118 @@
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::*;
+
+const ANY_PORTS: &str = "--tcp-port 0 --http-port 0 --udp-port 0";
+
+/// A program that listens, until it is dropped.
+struct Service {
+    child: Child,
+    ports: Value,
+}
+
+impl Service {
+    fn start(arguments: &str) -> Self {
+        let mut command = minirace(arguments);
+        command.arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (mut child, mut line) = (command.spawn().unwrap(), String::new());
+        BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        Self { child, ports: line.parse().unwrap() }
+    }
+
+    fn connect(&self, entry: &str) -> TcpStream {
+        let port = self.ports[entry].as_u64().unwrap() as u16;
+        let socket = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        socket.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+        socket
+    }
+
+    fn kill_and_read_log(&mut self) -> String {
+        self.child.kill().unwrap();
+        std::io::read_to_string(self.child.stderr.take().unwrap()).unwrap()
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+fn send(socket: &mut TcpStream, message: Value) {
+    let json = message.to_string();
+    socket.write_all(&[&(json.len() as u32).to_le_bytes(), json.as_bytes()].concat()).unwrap();
+}
+
+fn expect(socket: &mut TcpStream, kind: &str) -> Value {
+    loop {
+        let mut length = [0; 4];
+        socket.read_exact(&mut length).unwrap();
+        let mut payload = vec![0; u32::from_le_bytes(length) as usize];
+        socket.read_exact(&mut payload).unwrap();
+        let message: Value = serde_json::from_slice(&payload).unwrap();
+        if message["type"] == kind {
+            return message;
+        }
+    }
+}
+
+#[test]
+fn a_game_reaches_serves_referee_through_a_launcher_and_the_logs_hold_no_secret() {
+    let flags = "--token sesame --log debug --log-format json";
+    let mut server = Service::start(&format!("serve {ANY_PORTS} {flags}"));
+    let entry = format!("ws://127.0.0.1:{}", server.ports["http"]);
+    let mut launcher = Service::start(&format!("launcher --relay {entry} --bridge-port 0 {flags}"));
+
+    let mut game = launcher.connect("bridge");
+    let data = json!({"mode": "race", "password": "hunter2"});
+    send(&mut game, json!({"type": "join", "room": "line\nbreak", "data": data}));
+    send(&mut game, json!({"type": "setup", "data": {"track": "figure8"}}));
+    assert_eq!(expect(&mut game, "status")["data"]["state"], "lobby");
+    assert_eq!(expect(&mut game, "roster")["data"]["referee_member"], 0);
+    assert_eq!(expect(&mut game, "track")["data"]["name"], "figure8");
+
+    for log in [server.kill_and_read_log(), launcher.kill_and_read_log()] {
+        assert!(log.lines().count() > 0 && !log.contains("sesame") && !log.contains("hunter2"));
+        assert!(log.lines().all(|line| line.parse::<Value>().is_ok()), "{log}");
+    }
+}
+
+#[test]
+fn a_service_that_cannot_start_says_what_to_do() {
+    let relay = Service::start(&format!("relay {ANY_PORTS} --token sesame"));
+    let tcp = &relay.ports["tcp"];
+    for (arguments, advice) in [
+        (format!("serve --tcp-port {tcp} --http-port 0 --udp-port 0"), "or choose another"),
+        (format!("relay {ANY_PORTS} --timeout 0"), "it must be from"),
+        (format!("launcher --relay tcp://127.0.0.1:{tcp} --bridge-port {tcp}"), "bridge port"),
+        (format!("launcher --relay tcp://127.0.0.1:{tcp} --bridge-port 0"), "for the token"),
+        (format!("launcher --relay 127.0.0.1:{tcp}"), "write tcp://HOST:PORT"),
+    ] {
+        let message = fail(&mut minirace(&arguments), 2);
+        assert!(message.contains(advice), "{arguments}: {message}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_launcher_that_is_told_to_stop_leaves_its_room() {
+    let relay = Service::start(&format!("relay {ANY_PORTS}"));
+    let mut thin = relay.connect("tcp");
+    send(&mut thin, json!({"type": "hello", "data": {"version": 1, "name": "Thin"}}));
+    send(&mut thin, json!({"type": "join", "room": "r"}));
+    let mut members = || expect(&mut thin, "roster")["data"]["members"].as_array().unwrap().len();
+    assert_eq!(members(), 1);
+
+    let entry = format!("tcp://127.0.0.1:{}", relay.ports["tcp"]);
+    let mut launcher = Service::start(&format!("launcher --relay {entry} --bridge-port 0"));
+    send(&mut launcher.connect("bridge"), json!({"type": "join", "room": "r"}));
+    assert_eq!(members(), 2);
+    succeed(Command::new("sh").args(["-c", &format!("kill {}", launcher.child.id())]));
+    assert_eq!(members(), 1);
+    assert!(launcher.child.wait().unwrap().success());
+}

@@ -1,0 +1,42 @@
+use std::fs;
+
+use super::*;
+
+const TRIANGLE: &str =
+    r#"{"track_id": "a\u001b[2J<b>", "checkpoints": [[0, 0], [60, 0], [60, 80]]}"#;
+
+#[test]
+fn a_compiled_track_checks_and_races_as_its_source_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments| json(minirace(arguments).current_dir(&folder));
+    fs::write(folder.path().join("a.json"), TRIANGLE).unwrap();
+
+    let checked = run("track check a.json");
+    assert_eq!((&checked["length_m"], &checked["checkpoints"]), (&240.0.into(), &3.into()));
+    assert_eq!(run("track compile a.json -o a.bin"), checked);
+    assert_eq!(run("track check a.bin")["hash"], checked["hash"]);
+    assert_eq!(run("sim --ticks 99 --track a.bin"), run("sim --ticks 99 --track a.json"));
+
+    run("track plot a.json -o a.svg");
+    let plot = fs::read_to_string(folder.path().join("a.svg")).unwrap();
+    assert!(plot.contains("<svg") && !plot.contains("<b>"));
+    assert!(!succeed(minirace("track check a.json").current_dir(&folder)).contains('\u{1b}'));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+}
+
+#[test]
+fn a_broken_track_names_the_file_the_place_and_the_cause_and_overwrites_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let refusal = |arguments| fail(minirace(arguments).current_dir(&folder), 2);
+    fs::write(folder.path().join("a.json"), TRIANGLE).unwrap();
+    fs::write(folder.path().join("b.csv"), "0,0,5,5\n50,0,-5.7,5\n50,50,5,5\n0,50,5,5\n").unwrap();
+
+    for command in ["track check b.csv", "track compile b.csv -o a.json", "race --track b.csv"] {
+        let message = refusal(command);
+        assert!(message.starts_with("error: b.csv, line 2: the right width is -5.7"), "{message}");
+    }
+    assert!(refusal("track compile a.json -o ./a.json").contains("this is the input file"));
+    assert!(refusal("track plot a.json -o missing/a.svg").contains("missing/a.svg: cannot write"));
+    assert!(refusal("track check .").contains("cannot read it"));
+    assert_eq!(fs::read_to_string(folder.path().join("a.json")).unwrap(), TRIANGLE);
+}
