@@ -2,7 +2,10 @@
 
 use core::fmt;
 
-use crate::limits::{MAX_DATAGRAM_PAYLOAD_BYTES, MAX_FRAME_BYTES, MAX_NAME_BYTES, MAX_TOKEN_BYTES};
+use crate::limits::{
+    MAX_DATAGRAM_PAYLOAD_BYTES, MAX_FRAME_BYTES, MAX_LABEL_BYTES, MAX_NAME_BYTES,
+    MAX_PASSWORD_BYTES, MAX_TOKEN_BYTES,
+};
 
 /// What can go wrong on the link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +29,10 @@ pub enum Error {
     NameTooLong,
     /// The token is over [`MAX_TOKEN_BYTES`].
     TokenTooLong,
+    /// The room's name is empty or over [`MAX_LABEL_BYTES`].
+    BadRoomName,
+    /// The password is over [`MAX_PASSWORD_BYTES`].
+    PasswordTooLong,
     /// The other end does not speak the relay's protocol.
     NotARelay,
     /// The relay has been silent for too long.
@@ -49,6 +56,10 @@ impl fmt::Display for Error {
             Self::Replayed => f.write_str("the datagram is a repeat, or too old to tell"),
             Self::NameTooLong => write!(f, "the name is over {MAX_NAME_BYTES} bytes"),
             Self::TokenTooLong => write!(f, "the token is over {MAX_TOKEN_BYTES} bytes"),
+            Self::BadRoomName => {
+                write!(f, "the room's name must have 1 to {MAX_LABEL_BYTES} bytes")
+            }
+            Self::PasswordTooLong => write!(f, "the password is over {MAX_PASSWORD_BYTES} bytes"),
             Self::NotARelay => f.write_str("the other end does not answer as a minirace relay"),
             Self::TimedOut => f.write_str("the relay stopped answering"),
         }

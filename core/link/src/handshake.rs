@@ -4,6 +4,7 @@ use core::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::json::{Message, Received, type_of};
 use crate::limits::{MAX_HELLO_BYTES, MAX_ID_BYTES, MAX_NAME_BYTES, MAX_TOKEN_BYTES};
 use crate::{Error, LaneKey, PROTOCOL_VERSION};
 
@@ -47,13 +48,6 @@ impl fmt::Debug for Identity<'_> {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Message<'a, T> {
-    #[serde(rename = "type")]
-    kind: &'a str,
-    data: T,
-}
-
 #[derive(Serialize)]
 struct Hello<'a> {
     version: u32,
@@ -84,9 +78,7 @@ pub(crate) fn write_hello<'b>(
         referee: identity.can_referee,
         udp: identity.udp,
     };
-    let len = serde_json_core::to_slice(&Message { kind: "hello", data }, buffer)
-        .map_err(|_| Error::BufferTooSmall(MAX_HELLO_BYTES))?;
-    Ok(&buffer[..len])
+    Message { kind: "hello", room: None, data }.write(buffer, MAX_HELLO_BYTES)
 }
 
 #[derive(Deserialize)]
@@ -114,16 +106,8 @@ pub struct Node<'a> {
 
 /// Where a message leads, if it is the relay's own `redirect`.
 pub(crate) fn read_redirect(json: &str) -> Option<Node<'_>> {
-    // A member's message of this type, from a relay that lets it by, has `from` here.
-    let rest = json.strip_prefix(r#"{"type":"redirect","room":"#)?;
-    let data = rest.rsplit_once(r#","data":"#)?.1.strip_suffix('}')?;
-    is_shallow(data).then(|| serde_json_core::from_str(data).ok()).flatten().map(|(node, _)| node)
-}
-
-/// The parser recurses into keys that it does not know, so its depth is bounded before it starts.
-fn is_shallow(json: &str) -> bool {
-    const MAX_BRACKETS: usize = 16;
-    json.bytes().filter(|byte| matches!(byte, b'{' | b'[')).count() <= MAX_BRACKETS
+    type_of(json).filter(|kind| *kind == "redirect")?;
+    Received::parse(json).filter(|message| message.from.is_none()).map(|message| message.data)
 }
 
 #[derive(Deserialize)]
@@ -154,23 +138,10 @@ pub(crate) enum Answer<'a> {
 
 /// Reads the relay's answer to `hello`.
 pub(crate) fn read_answer(json: &str) -> Result<Answer<'_>, Error> {
-    if !is_shallow(json) {
-        return Err(Error::NotARelay);
-    }
-    match type_of(json) {
-        Some("welcome") => data(json).map(Answer::Welcome),
-        Some("error") => data(json).map(Answer::Refusal),
-        _ => Err(Error::NotARelay),
-    }
-}
-
-fn data<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Error> {
-    let (message, _) =
-        serde_json_core::from_str::<Message<'a, T>>(json).map_err(|_| Error::NotARelay)?;
-    Ok(message.data)
-}
-
-/// The relay writes `type` first, so that a small client need not parse what it does not want.
-fn type_of(json: &str) -> Option<&str> {
-    Some(json.strip_prefix(r#"{"type":""#)?.split_once('"')?.0)
+    let answer = match type_of(json) {
+        Some("welcome") => Received::parse(json).map(|message| Answer::Welcome(message.data)),
+        Some("error") => Received::parse(json).map(|message| Answer::Refusal(message.data)),
+        _ => None,
+    };
+    answer.ok_or(Error::NotARelay)
 }

@@ -8,6 +8,7 @@
 //! | Frames on a byte stream | [`FrameReader`], [`frame_header`], [`frame_len`] |
 //! | Binary frames, which share the stream with JSON | [`Binary`], [`Peer`], [`MemberId`] |
 //! | Handshake, heartbeat and resume | [`Client`], [`Backoff`] |
+//! | Rooms | [`Join`], [`Notice`] |
 //! | Sealed datagrams, probing and fall-back | [`ClientLane`], [`RelayLane`] |
 //!
 //! `docs/protocol.md` in the repository specifies the bytes.
@@ -19,8 +20,10 @@ mod client;
 mod error;
 mod frame;
 mod handshake;
+mod json;
 mod lane;
 pub mod limits;
+mod room;
 mod seal;
 
 pub use backoff::Backoff;
@@ -29,7 +32,9 @@ pub use client::{Client, Continuity, Incoming};
 pub use error::Error;
 pub use frame::{FrameReader, frame_header, frame_len};
 pub use handshake::{Identity, Node};
+pub use json::{is_too_deep, unescape};
 pub use lane::{Arrival, ClientLane, Datagram, RelayLane};
+pub use room::{Join, LeftReason, Mode, Notice, Roster, RosterEntry};
 pub use seal::{LaneId, LaneKey};
 
 /// The version of the relay protocol that this crate speaks.

@@ -26,6 +26,16 @@ pub const MAX_TOKEN_BYTES: usize = 256;
 pub(crate) const MAX_ID_BYTES: usize = 64;
 /// A buffer of this size holds any `hello`, even with each byte of the name and token escaped.
 pub const MAX_HELLO_BYTES: usize = 6 * (MAX_NAME_BYTES + MAX_TOKEN_BYTES + MAX_ID_BYTES) + 256;
+/// The longest `type`, `room` or `to`, in bytes of UTF-8.
+pub const MAX_LABEL_BYTES: usize = 64;
+/// The longest password of a room, in bytes of UTF-8.
+pub const MAX_PASSWORD_BYTES: usize = 128;
+/// A buffer of this size holds any `join`, even with each byte of the room and password escaped.
+pub const MAX_JOIN_BYTES: usize = 6 * (MAX_LABEL_BYTES + MAX_PASSWORD_BYTES) + 128;
+/// The most members of a room.
+pub const MAX_MEMBERS: usize = 16;
+/// How deep the relay's own messages may nest: twice what a roster needs.
+pub(crate) const MAX_RELAY_JSON_DEPTH: usize = 8;
 
 /// How long a client waits for the answer to `hello`.
 pub(crate) const HANDSHAKE_TIMEOUT_MS: u64 = 10_000;

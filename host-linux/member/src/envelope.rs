@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use minirace_link::{Delivery, frame_header};
+use minirace_link::limits::MAX_LABEL_BYTES;
+use minirace_link::{Delivery, frame_header, is_too_deep};
 use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::SessionId;
-use crate::limits::{MAX_JSON_DEPTH, MAX_KEYS, MAX_LABEL_BYTES};
+use crate::limits::{MAX_JSON_DEPTH, MAX_KEYS};
 
 /// Why a message is refused: the content of an `error`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -127,7 +128,8 @@ impl<'a> Envelope<'a> {
             let offset = error.valid_up_to();
             Fault::new("bad_utf8", format!("the message is not valid UTF-8 at byte {offset}"))
         })?;
-        if is_too_deep(frame) {
+        // Unparsed values escape serde's own depth limit, and recipients' parsers may recurse.
+        if is_too_deep(frame, MAX_JSON_DEPTH) {
             let message = format!("the JSON is nested more than {MAX_JSON_DEPTH} deep");
             return Err(Fault::new("too_deep", message));
         }
@@ -188,23 +190,6 @@ fn object<'a>(json: &'a str, what: &str) -> Result<Data<'a>, Fault> {
     let object: Object<'a> = serde_json::from_str(json)
         .map_err(|error| Fault::new("bad_json", format!("{what} is not valid JSON: {error}")))?;
     Ok(object.0)
-}
-
-/// Unparsed values escape serde's own depth limit, and recipients' parsers may recurse.
-fn is_too_deep(json: &[u8]) -> bool {
-    let (mut depth, mut in_string) = (0_usize, false);
-    let mut bytes = json.iter();
-    while let Some(byte) = bytes.next() {
-        match (in_string, byte) {
-            (true, b'\\') => _ = bytes.next(),
-            (_, b'"') => in_string = !in_string,
-            (false, b'{' | b'[') if depth == MAX_JSON_DEPTH => return true,
-            (false, b'{' | b'[') => depth += 1,
-            (false, b'}' | b']') => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    false
 }
 
 pub(crate) fn quote(text: &str) -> String {

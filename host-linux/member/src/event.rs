@@ -1,7 +1,7 @@
 //! What a member receives.
 
 use bytes::Bytes;
-use minirace_link::{Binary, Delivery, MemberId, Peer};
+use minirace_link::{Binary, Delivery, LeftReason, MemberId, Peer};
 use serde::Deserialize;
 
 use crate::envelope::quote;
@@ -61,21 +61,6 @@ pub enum State {
     },
 }
 
-/// Why a member is no longer in its room.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum LeftReason {
-    /// It asked to leave, or joined another room.
-    Leave,
-    /// It was away for longer than its place was held.
-    Timeout,
-    /// The host removed it.
-    Kicked,
-    /// The room ended.
-    Closed,
-}
-
 /// A `left` message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -91,12 +76,7 @@ pub struct Left {
 impl Left {
     /// The message for leaving `room`.
     pub fn new(room: &str, reason: LeftReason) -> Self {
-        let word = match reason {
-            LeftReason::Leave => "leave",
-            LeftReason::Timeout => "timeout",
-            LeftReason::Kicked => "kicked",
-            LeftReason::Closed => "closed",
-        };
+        let word = reason.as_str();
         let json =
             format!(r#"{{"type":"left","room":{},"data":{{"reason":"{word}"}}}}"#, quote(room));
         Self { room: room.to_owned(), reason, json }

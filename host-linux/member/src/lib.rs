@@ -17,10 +17,10 @@ mod queue;
 mod roster;
 
 pub use bytes::Bytes;
-pub use event::{ErrorReport, Event, Left, LeftReason, Message, State};
-pub use minirace_link::{Delivery, MemberId, Peer};
+pub use event::{ErrorReport, Event, Left, Message, State};
+pub use minirace_link::{Delivery, LeftReason, MemberId, Mode, Peer};
 pub use outgoing::{JoinOptions, Outgoing, SendError};
-pub use roster::{Mode, Roster, RosterEntry, RosterReferee, SessionId};
+pub use roster::{Roster, RosterEntry, RosterReferee, SessionId};
 
 /// Framing, checking and queueing of messages, for building an end of the protocol.
 pub mod transport {

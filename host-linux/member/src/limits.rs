@@ -5,8 +5,6 @@
 pub const MAX_JSON_DEPTH: usize = 64;
 /// Keys of a message, or of the `data` of a message that the relay reads.
 pub const MAX_KEYS: usize = 256;
-/// The longest `type`, `room` or `to`, in bytes of UTF-8.
-pub const MAX_LABEL_BYTES: usize = 64;
 /// What a queued item is charged beyond its bytes, so that tiny items are bounded too.
 pub const QUEUE_ITEM_BYTES: usize = 64;
 /// Droppable items that a queue holds; a longer backlog would be stale before it was read.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use minirace_link::MemberId;
+use minirace_link::{MemberId, Mode};
 use serde::{Deserialize, Serialize};
 
 /// The relay's name for one connection. A member that resumes gets a new one.
@@ -27,17 +27,6 @@ impl fmt::Display for SessionId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
-}
-
-/// What a room is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Mode {
-    /// Games with physics of their own exchange poses.
-    Free,
-    /// A referee runs races.
-    Race,
 }
 
 /// A room's members, as of the latest change.

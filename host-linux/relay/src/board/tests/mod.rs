@@ -4,6 +4,7 @@ mod bad_input;
 mod forwarding;
 mod lanes;
 mod liveness;
+mod no_heap;
 mod referees;
 mod rooms;
 
