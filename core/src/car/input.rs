@@ -84,13 +84,13 @@ impl Input {
         Self::new(quantise(steer, Self::FULL_STEER.into()) as i8, pedal(throttle), pedal(brake))
     }
 
-    /// Steer, throttle, brake and buttons.
-    pub(crate) fn to_fields(self) -> [i32; 4] {
+    /// Steer, throttle, brake and buttons, of which 1 is reset and 2 is retire.
+    pub fn to_fields(self) -> [i32; 4] {
         [self.steer.into(), self.throttle.into(), self.brake.into(), self.buttons.into()]
     }
 
-    /// `None` if a field is out of range.
-    pub(crate) fn from_fields(fields: [i32; 4]) -> Option<Self> {
+    /// The reverse of [`Self::to_fields`]; `None` if a field is out of range.
+    pub fn from_fields(fields: [i32; 4]) -> Option<Self> {
         let [steer, throttle, brake, buttons] = fields;
         let input = Self {
             buttons: buttons as u8 & (RESET | RETIRE),
