@@ -1,8 +1,9 @@
 //! Free roam: games with physics of their own exchange poses, and nobody referees.
 //!
 //! A [`PoseSender`] turns a game's poses into small updates, and one [`PoseReceiver`] for each other
-//! member turns those back into whole poses. Any update may be lost, repeated or overtaken. This is
-//! outside the simulation, so it uses floats and need not give the same bits everywhere.
+//! member turns those back into whole poses. Any update may be lost, repeated or overtaken. A
+//! [`Follower`] then pulls the game's copy of that car along with a force on each of its nodes. This
+//! is outside the simulation, so it uses floats and need not give the same bits everywhere.
 //!
 //! ```
 //! use core::time::Duration;
@@ -18,12 +19,15 @@
 //! # Ok::<(), minirace_core::roam::PoseError>(())
 //! ```
 
+mod follower;
+mod geometry;
 mod pose;
 mod receiver;
 mod sender;
 #[cfg(test)]
 mod tests;
 
+pub use follower::{Advice, Follower, Pull};
 pub use pose::{Pose, PoseError, PoseUpdate};
 pub use receiver::PoseReceiver;
 pub use sender::PoseSender;

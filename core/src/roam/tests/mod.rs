@@ -1,4 +1,5 @@
 mod exchange;
+mod following;
 
 use core::time::Duration;
 

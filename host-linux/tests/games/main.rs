@@ -1,0 +1,6 @@
+//! Real games in Lua and JavaScript against minirace. They need LuaJIT and Node, so `cargo test`
+//! leaves them out; `.ci/checks/games` installs those and runs them.
+
+mod agreement;
+mod following;
+mod lua;
