@@ -14,7 +14,11 @@ io.stdout:setvbuf("line")
 local link = minirace.connect({ port = options.port })
 link:join(options.room, { mode = "race" })
 
-local host, race, track, driver
+-- On a plain relay the room ends with its referee, so that game stays until the others have the results.
+local REFEREE_STAYS_S = 3
+
+local roster, race, track, driver
+local leave_s = math.huge
 
 ---@type fun(cars: table[]): table?
 local function own(cars)
@@ -40,12 +44,12 @@ function on.error(message)
 end
 
 function on.left(message)
-  io.stderr:write("error: no longer in the room: ", message.data.reason, "\n")
-  os.exit(1)
+  io.stderr:write("no longer in the room: ", message.data.reason, "\n")
+  os.exit(leave_s < math.huge and 0 or 1)
 end
 
 function on.roster(message)
-  host = message.data.host
+  roster = message.data
 end
 
 function on.track(message)
@@ -56,7 +60,7 @@ end
 function on.race(message)
   race = message.data
   local car = own(race.cars)
-  if race.phase == "idle" and host == link.session then
+  if race.phase == "idle" and roster.host == link.session then
     link:setup({ track = options.track, laps = options.laps, bots = options.bots, min_players = options.players })
   elseif race.phase == "waiting" and car and not car.ready then
     driver = nil
@@ -87,12 +91,11 @@ function on.event(message)
       print(standing.car == race.you and "you" or "other", rank, standing.car, time)
     end
     print("checksum", event.checksum)
-    link:leave()
-    link:close()
+    leave_s = socket.gettime() + (roster.referee == link.session and REFEREE_STAYS_S or 0)
   end
 end
 
-while link.state ~= "closed" do
+while socket.gettime() < leave_s do
   for _, message in ipairs(link:poll()) do
     if on[message.type] then
       on[message.type](message)
@@ -101,3 +104,5 @@ while link.state ~= "closed" do
   -- A game would draw its frame here.
   socket.sleep(1 / 60)
 end
+link:leave()
+link:close()

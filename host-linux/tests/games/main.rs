@@ -4,3 +4,5 @@
 mod agreement;
 mod following;
 mod lua;
+mod online;
+mod process;
