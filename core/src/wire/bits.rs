@@ -14,7 +14,7 @@ impl<'a> BitWriter<'a> {
         Self { bytes, position: 0 }
     }
 
-    fn bits(&mut self, value: u32, count: u32) {
+    pub fn bits(&mut self, value: u32, count: u32) {
         for shift in (0..count).rev() {
             if let Some(byte) = self.bytes.get_mut(self.position / 8) {
                 let earlier = if self.position.is_multiple_of(8) { 0 } else { *byte };
@@ -59,6 +59,10 @@ impl<'a> BitReader<'a> {
         Some(bit.into())
     }
 
+    pub fn bits(&mut self, count: u32) -> Option<u32> {
+        (0..count).try_fold(0, |value, _| Some(value << 1 | self.bit()?))
+    }
+
     pub fn unsigned(&mut self) -> Option<u32> {
         let mut zeros = 0;
         while self.bit()? == 0 {
@@ -67,7 +71,7 @@ impl<'a> BitReader<'a> {
                 return None;
             }
         }
-        (0..zeros).try_fold(1, |value, _| Some(value << 1 | self.bit()?)).map(|value| value - 1)
+        Some((1 << zeros | self.bits(zeros)?) - 1)
     }
 
     pub fn signed(&mut self) -> Option<i32> {

@@ -1,13 +1,33 @@
 //! One seat's inputs for consecutive ticks, coded by change.
 //!
-//! Starting from the neutral input, a run alternates how many ticks the input stays as it is with
-//! a change of each field, which lasts one tick. A held key costs nothing; a trembling wheel costs
-//! about a byte a tick.
+//! A run opens with a bit that says whether all its inputs could have come from keys. Then, starting
+//! from the neutral input, it alternates how many ticks the input stays as it is with a change, which
+//! lasts one tick. A held key costs nothing; a trembling wheel costs under a byte a tick.
 
 use super::{BitReader, BitWriter};
 use crate::car::Input;
 
-pub(crate) fn write_run(writer: &mut BitWriter<'_>, inputs: impl Iterator<Item = Input>) {
+/// Left, right, throttle and brake.
+const KEY_BITS: u32 = 4;
+
+/// The input of a set of keys, in which left and right are not both down.
+fn input_of(keys: u32) -> Option<Input> {
+    let [left, right, throttle, brake] = [3, 2, 1, 0].map(|bit| (keys >> bit & 1) as u8);
+    let steer = (left as i8 - right as i8) * Input::FULL_STEER;
+    (left & right == 0)
+        .then(|| Input::new(steer, throttle * Input::FULL_PEDAL, brake * Input::FULL_PEDAL))
+}
+
+/// The keys that give `input`, if any do.
+fn keys_of(input: Input) -> Option<u32> {
+    let down = [input.steer() > 0, input.steer() < 0, input.throttle() > 0, input.brake() > 0];
+    let keys = down.into_iter().fold(0, |keys, is_down| keys << 1 | u32::from(is_down));
+    (input_of(keys) == Some(input)).then_some(keys)
+}
+
+pub(crate) fn write_run(writer: &mut BitWriter<'_>, inputs: impl Iterator<Item = Input> + Clone) {
+    let is_keys = inputs.clone().all(|input| keys_of(input).is_some());
+    writer.bits(is_keys.into(), 1);
     let (mut held, mut ticks_held) = (Input::default(), 0);
     for input in inputs {
         if input == held {
@@ -15,13 +35,25 @@ pub(crate) fn write_run(writer: &mut BitWriter<'_>, inputs: impl Iterator<Item =
             continue;
         }
         writer.unsigned(ticks_held);
-        for (new, old) in input.to_fields().into_iter().zip(held.to_fields()) {
-            writer.signed(new - old);
+        match keys_of(input).filter(|_| is_keys) {
+            Some(keys) => writer.bits(keys, KEY_BITS),
+            None => write_differences(writer, held, input),
         }
         (held, ticks_held) = (input, 0);
     }
     if ticks_held > 0 {
         writer.unsigned(ticks_held);
+    }
+}
+
+/// A pedal is mostly at one end of its travel, so one bit says that only the steering moved.
+fn write_differences(writer: &mut BitWriter<'_>, old: Input, new: Input) {
+    let (old, new) = (old.to_fields(), new.to_fields());
+    writer.signed(new[0] - old[0]);
+    let have_others_moved = new[1..] != old[1..];
+    writer.bits(have_others_moved.into(), 1);
+    if have_others_moved {
+        (1..new.len()).for_each(|field| writer.signed(new[field] - old[field]));
     }
 }
 
@@ -32,27 +64,40 @@ pub(crate) enum RunError {
 }
 
 /// Reads a run one input at a time. The run's length is known from elsewhere.
-#[derive(Default)]
 pub(crate) struct RunReader {
+    is_keys: bool,
     held: Input,
     /// Ticks before the next change; `None` when that count is still to be read.
     ticks_held: Option<u32>,
 }
 
 impl RunReader {
+    pub fn open(reader: &mut BitReader<'_>) -> Option<Self> {
+        Some(Self { is_keys: reader.bits(1)? == 1, held: Input::default(), ticks_held: None })
+    }
+
     pub fn next(&mut self, reader: &mut BitReader<'_>) -> Result<Input, RunError> {
-        let ticks_held = match self.ticks_held {
-            Some(ticks) => ticks,
-            None => reader.unsigned().ok_or(RunError::CutShort)?,
-        };
+        let ticks_held = self.ticks_held.or_else(|| reader.unsigned()).ok_or(RunError::CutShort)?;
         self.ticks_held = ticks_held.checked_sub(1);
         if ticks_held == 0 {
-            let mut fields = self.held.to_fields();
-            for field in &mut fields {
-                *field += reader.signed().ok_or(RunError::CutShort)?;
-            }
-            self.held = Input::from_fields(fields).ok_or(RunError::OutOfRange)?;
+            let changed = if self.is_keys {
+                reader.bits(KEY_BITS).map(input_of)
+            } else {
+                self.read_differences(reader).map(Input::from_fields)
+            };
+            self.held = changed.ok_or(RunError::CutShort)?.ok_or(RunError::OutOfRange)?;
         }
         Ok(self.held)
+    }
+
+    fn read_differences(&self, reader: &mut BitReader<'_>) -> Option<[i32; 4]> {
+        let mut fields = self.held.to_fields();
+        fields[0] += reader.signed()?;
+        if reader.bits(1)? == 1 {
+            for field in &mut fields[1..] {
+                *field += reader.signed()?;
+            }
+        }
+        Some(fields)
     }
 }

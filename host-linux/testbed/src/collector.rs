@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use minirace_core::net::{ClientStats, Peer, Phase};
-use minirace_core::{CarStatus, Checksum, MAX_CARS, Seat, World};
+use minirace_core::{Checksum, MAX_CARS, Seat, World};
 
+use crate::places::{Places, Truth};
 use crate::{Client, Direction, Histogram, Referee};
 
 /// Ticks for which a prediction and the truth wait for each other: over a minute.
@@ -18,6 +19,10 @@ pub struct Outcome {
     pub world: World,
     /// The players, in the order of their seats.
     pub clients: Vec<ClientFigures>,
+    /// Percentage of its racing ticks in which a car touched another or had an impact with anything.
+    pub contact_pct: f64,
+    /// Of the cars while they raced.
+    pub mean_speed_mps: f64,
 }
 
 /// What one player's network did to its race.
@@ -50,28 +55,12 @@ pub struct ClientFigures {
     pub own_errors_m: Histogram,
     /// The errors of the other cars.
     pub remote_errors_m: Histogram,
+    /// The errors of any car, in the ticks in which that car was in contact.
+    pub contact_errors_m: Histogram,
+    /// The most ticks that one rollback stepped again.
+    pub deepest_rollback_ticks: u32,
     /// The client's own figures.
     pub stats: ClientStats,
-}
-
-/// Where the racing cars are at one tick.
-#[derive(Debug, Clone, Copy)]
-struct Places {
-    tick: u32,
-    cars: [[f64; 2]; MAX_CARS],
-    is_racing: [bool; MAX_CARS],
-}
-
-impl Places {
-    fn of(world: &World) -> Self {
-        let (tick, cars) = (world.tick().get(), Default::default());
-        let mut places = Self { tick, cars, is_racing: [false; MAX_CARS] };
-        for (index, car) in world.cars().iter().enumerate() {
-            places.cars[index] = car.motion().pos.to_f64();
-            places.is_racing[index] = car.status() == CarStatus::Racing;
-        }
-        places
-    }
 }
 
 #[derive(Debug, Default)]
@@ -82,6 +71,8 @@ struct Tally {
     shown: Option<Places>,
     own_errors_m: Histogram,
     remote_errors_m: Histogram,
+    contact_errors_m: Histogram,
+    deepest_rollback_ticks: u32,
     bytes: [u64; 2],
     confirmed: Option<(u32, Checksum)>,
     stats: ClientStats,
@@ -95,18 +86,23 @@ impl Tally {
         self.waiting.push_back(places);
     }
 
-    fn compare(&mut self, truths: &VecDeque<Places>) {
+    fn compare(&mut self, truths: &VecDeque<Truth>) {
         let (Some(oldest), Some(newest)) = (truths.front(), truths.back()) else { return };
+        let (oldest, newest) = (oldest.places, newest.places);
         while let Some(guess) = self.waiting.front().copied().filter(|it| it.tick <= newest.tick) {
             self.waiting.pop_front();
             let Some(index) = guess.tick.checked_sub(oldest.tick) else { continue };
             let truth = &truths[index as usize];
             for car in (0..MAX_CARS).filter(|&car| truth.is_racing[car]) {
-                let ([x, y], [true_x, true_y]) = (guess.cars[car], truth.cars[car]);
+                let ([x, y], [true_x, true_y]) = (guess.cars[car], truth.places.cars[car]);
                 let is_own = self.seat.is_some_and(|seat| seat.index() == car);
                 let errors =
                     if is_own { &mut self.own_errors_m } else { &mut self.remote_errors_m };
-                errors.add((x - true_x).hypot(y - true_y));
+                let error_m = (x - true_x).hypot(y - true_y);
+                errors.add(error_m);
+                if truth.is_in_contact[car] {
+                    self.contact_errors_m.add(error_m);
+                }
             }
         }
     }
@@ -119,8 +115,12 @@ pub struct Collector {
     seed: Option<u32>,
     is_racing: bool,
     /// For consecutive ticks.
-    truths: VecDeque<Places>,
+    truths: VecDeque<Truth>,
     tallies: BTreeMap<Peer, Tally>,
+    /// One for each racing car in each tick.
+    car_ticks: u64,
+    contact_ticks: u64,
+    speed_sum_mps: f64,
 }
 
 impl Collector {
@@ -129,7 +129,8 @@ impl Collector {
         self.is_racing = referee.room().phase() == Phase::Racing;
         let Some(world) = referee.world() else { return false };
         self.begin(referee.room().race_seed());
-        let (tick, known) = (world.tick().get(), self.truths.back().map_or(0, |last| last.tick));
+        let (tick, known) =
+            (world.tick().get(), self.truths.back().map_or(0, |last| last.places.tick));
         if tick <= known {
             return false;
         }
@@ -138,7 +139,13 @@ impl Collector {
         } else if self.truths.len() == KEPT_TICKS {
             self.truths.pop_front();
         }
-        self.truths.push_back(Places::of(world));
+        let truth = Truth::of(world, self.truths.back());
+        for (index, car) in world.cars().iter().enumerate().filter(|&(it, _)| truth.is_racing[it]) {
+            self.car_ticks += 1;
+            self.contact_ticks += u64::from(truth.is_in_contact[index]);
+            self.speed_sum_mps += car.motion().vel.length().to_f64();
+        }
+        self.truths.push_back(truth);
         self.tallies.values_mut().for_each(|tally| tally.compare(&self.truths));
         true
     }
@@ -154,6 +161,8 @@ impl Collector {
         }
         let tally = self.tallies.entry(peer).or_default();
         (tally.seat, tally.stats) = (client.seat(), client.stats());
+        tally.deepest_rollback_ticks =
+            tally.deepest_rollback_ticks.max(tally.stats.last_rollback_ticks);
         tally.confirmed =
             confirmed.is_over().then(|| (confirmed.tick().get(), confirmed.checksum()));
         let places = Places::of(predicted);
@@ -198,19 +207,27 @@ impl Collector {
                 down_bytes_per_s: tally.bytes[Direction::Down as usize] as f64 / seconds,
                 own_errors_m: tally.own_errors_m.clone(),
                 remote_errors_m: tally.remote_errors_m.clone(),
+                contact_errors_m: tally.contact_errors_m.clone(),
+                deepest_rollback_ticks: tally.deepest_rollback_ticks,
                 stats: tally.stats,
             })
         };
         let mut clients: Vec<_> = self.tallies.values().filter_map(figures).collect();
         clients.sort_by_key(|client| client.seat);
-        Some(Outcome { world, clients })
+        let car_ticks = self.car_ticks.max(1) as f64;
+        let contact_pct = 100.0 * self.contact_ticks as f64 / car_ticks;
+        Some(Outcome {
+            world,
+            clients,
+            contact_pct,
+            mean_speed_mps: self.speed_sum_mps / car_ticks,
+        })
     }
 
     /// Each race of a room has its own seed.
     fn begin(&mut self, seed: Option<u32>) {
         if std::mem::replace(&mut self.seed, seed).is_some_and(|old| Some(old) != seed) {
-            self.truths.clear();
-            self.tallies.clear();
+            *self = Self { seed, is_racing: self.is_racing, ..Self::default() };
         }
     }
 }

@@ -22,6 +22,7 @@ mod bot_client;
 mod collector;
 mod histogram;
 mod network;
+mod places;
 mod race;
 mod room;
 

@@ -267,8 +267,8 @@ impl<S: TrackStore> Client<S> {
         }
         let (old, seat) = (self.room.take().unwrap_or_default(), room.seat_of(self.me));
         let is_on = matches!(room.phase, Phase::Countdown | Phase::Racing);
-        let is_same_part =
-            (room.round, room.start, seat) == (old.round, old.start, old.seat_of(self.me));
+        let is_same_part = (room.round, room.race, room.start, seat)
+            == (old.round, old.race, old.start, old.seat_of(self.me));
         if !is_same_part || room.phase == Phase::Close {
             self.session.end();
             self.desk.is_ready &= !(is_on && seat.is_some());

@@ -8,7 +8,7 @@ use super::clock_sync::ClockSync;
 use super::sliding_min::SlidingMin;
 use crate::car::TickRate;
 use crate::net::Instant;
-use crate::net::limits::MS;
+use crate::net::limits::{MS, SECOND};
 use crate::wire::Slack;
 use crate::world::Tick;
 
@@ -16,8 +16,11 @@ use crate::world::Tick;
 const MARGIN_US: i64 = 16 * MS;
 /// Allowed for loss until the referee's reports say what is needed.
 const FIRST_GUESS_US: i64 = 34 * MS;
-/// The most lead beyond the one-way time. An outage is not a reason to run seconds ahead.
-const MAX_EXTRA_LEAD_US: i64 = 250 * MS;
+/// The most lead beyond the one-way time, which only a stream's stalls call for. The rest of what
+/// can be predicted is left for the round trip and for stalls in the other direction.
+const MAX_EXTRA_LEAD_US: i64 = 450 * MS;
+/// The most that the first round trips may add, since they shared the link with the track.
+const MAX_FIRST_SPREAD_US: i64 = 200 * MS;
 /// Running further behind than this is a stall, and the ticks in between are skipped.
 const STALL_US: i64 = 250 * MS;
 /// The origin moves by at most this part of each tick, which changes the pace by up to 10%.
@@ -39,6 +42,8 @@ pub(super) struct Pace {
     tick: Tick,
     /// Reports up to this tick tell of a stall, not of the network.
     stalled_until: Tick,
+    /// No tick falls before this, so that even a nonsensical clock cannot make the host spin.
+    rests_until: Instant,
     origins: [u32; REMEMBERED],
     /// The latest origins that would have done.
     safe: SlidingMin,
@@ -46,7 +51,7 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn new(now: Instant, rate: TickRate, green_us: u64, sync: &ClockSync) -> Self {
-        let extra_us = (sync.spread_us() + FIRST_GUESS_US).min(MAX_EXTRA_LEAD_US - MARGIN_US);
+        let extra_us = sync.spread_us().min(MAX_FIRST_SPREAD_US) + FIRST_GUESS_US;
         let base = sync.to_local(green_us).unwrap_or(now).plus(-sync.one_way_us() - extra_us);
         Self {
             rate,
@@ -55,6 +60,7 @@ impl Pace {
             origin: base.plus(-MARGIN_US),
             tick: Tick::START,
             stalled_until: Tick::START,
+            rests_until: now,
             origins: [0; REMEMBERED],
             safe: SlidingMin::new(now, 0),
         }
@@ -65,7 +71,7 @@ impl Pace {
     }
 
     pub fn next_deadline(&self) -> Instant {
-        self.due(self.tick.plus(1))
+        self.due(self.tick.plus(1)).max(self.rests_until)
     }
 
     /// How far ahead of the referee the ticks fall.
@@ -83,33 +89,65 @@ impl Pace {
         }
     }
 
-    /// The next tick, if it is due.
+    /// The next tick, if it is due. After the referee's clock has stalled it may be an earlier one.
     pub fn advance(&mut self, now: Instant, sync: &ClockSync) -> Option<Tick> {
-        let behind_us = now.since(self.next_deadline());
-        if behind_us < 0 {
+        let mut error_us = self.wanted_origin(sync).since(self.origin);
+        if error_us.abs() > LOST_US {
+            self.origin = self.origin.plus(core::mem::take(&mut error_us));
+            self.tick = self.tick.min(self.tick_at(now));
+        }
+        if now < self.next_deadline() {
             return None;
         }
-        if behind_us > STALL_US {
-            let skipped = behind_us / (self.rate.period_us() + 1);
-            self.tick = self.tick.plus(skipped.try_into().unwrap_or(u32::MAX));
+        if now.since(self.due(self.tick.plus(1))) > STALL_US {
+            self.tick = self.tick_at(now).minus(1);
             self.stalled_until = self.tick;
+            self.rests_until = now.plus(self.rate.period_us() / 2);
         }
         self.tick = self.tick.plus(1);
         self.origins[self.tick.get() as usize % REMEMBERED] = self.origin.low_bits();
+        let slew_us = self.rate.period_us() / SLEW;
+        self.origin = self.origin.plus(error_us.clamp(-slew_us, slew_us));
+        Some(self.tick)
+    }
 
+    fn wanted_origin(&self, sync: &ClockSync) -> Instant {
         let green = sync.to_local(self.green_us).unwrap_or(self.origin);
         let earliest = green.plus(-sync.one_way_us() - MAX_EXTRA_LEAD_US);
-        let error_us = self
-            .base
-            .plus(self.safe.get() - MARGIN_US)
-            .clamp(earliest, green.plus(STALL_US))
-            .since(self.origin);
-        let slew_us = self.rate.period_us() / SLEW;
-        self.origin = self.origin.plus(if error_us.abs() > LOST_US {
-            error_us
-        } else {
-            error_us.clamp(-slew_us, slew_us)
-        });
-        Some(self.tick)
+        self.base.plus(self.safe.get() - MARGIN_US).clamp(earliest, green.plus(STALL_US))
+    }
+
+    /// The last tick that is due by `now`.
+    fn tick_at(&self, now: Instant) -> Tick {
+        let ticks = now.since(self.origin).max(0).saturating_mul(self.rate.hz().into()) / SECOND;
+        Tick::new(ticks.try_into().unwrap_or(u32::MAX)).min(Tick::LAST)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The ticks of a second that starts at `from_s`, when the referee's clock reads `referee_s`.
+    fn second(pace: &mut Pace, from_s: u64, referee_s: u64) -> Vec<u32> {
+        let (mut sync, mut now) = (ClockSync::default(), Instant::from_micros(from_s * 1_000_000));
+        sync.hear(now, now.low_bits(), referee_s * 1_000_000);
+        let (end, mut ticks) = (now.plus(SECOND), Vec::new());
+        while now < end && ticks.len() < 1000 {
+            ticks.extend(pace.advance(now, &sync).map(Tick::get));
+            now = now.max(pace.next_deadline());
+        }
+        ticks
+    }
+
+    #[test]
+    fn ticks_follow_a_referees_clock_that_jumps_either_way_and_never_come_in_a_flood() {
+        let mut pace = Pace::new(Instant::default(), TickRate::Hz60, 0, &ClockSync::default());
+        for (from_s, referee_s) in [(10, 10), (30, 12), (31, 1 << 38), (32, 14)] {
+            let ticks = second(&mut pace, from_s, referee_s);
+            let expected = (referee_s * 60).min(Tick::LAST.get().into());
+            assert!(u64::from(ticks[0]).abs_diff(expected) <= 20, "{} at {referee_s} s", ticks[0]);
+            assert!((50..=121).contains(&ticks.len()), "{} at {referee_s} s", ticks.len());
+        }
     }
 }

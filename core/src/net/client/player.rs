@@ -81,16 +81,18 @@ impl Player {
         if self.is_paused {
             context.stats.paused_ticks += 1;
         }
-        if self.is_paused || tick != self.newest.plus(1) {
+        if self.is_paused || tick > self.newest.plus(1) {
             self.sent.clear();
         }
-        if !self.is_paused {
+        // An input that has been sent stands, even if its tick comes round again.
+        let is_played = !self.is_paused && tick > self.newest;
+        if is_played {
             self.sent.write(input);
             self.newest = tick;
         }
         self.timeline.smoothing.decay(self.timeline.confirmed().tick_rate());
         self.timeline.advance(
-            (!self.is_paused && !has_ended).then_some((tick, input)),
+            (is_played && !has_ended).then_some((tick, input)),
             step_cap,
             context,
         );

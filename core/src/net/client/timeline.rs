@@ -265,7 +265,7 @@ fn read_runs(
     let mut bits = BitReader::new(runs);
     for seat in seats {
         let ahead = bits.unsigned().filter(|&ahead| ahead <= MAX_PREDICTION_TICKS)?;
-        let mut run = RunReader::default();
+        let mut run = RunReader::open(&mut bits)?;
         for later in 1..=u32::from(confirm.count) + ahead {
             take(confirm.after.plus(later), seat, run.next(&mut bits).ok()?);
         }

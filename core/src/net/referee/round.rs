@@ -120,7 +120,8 @@ impl Round {
             return Ok(());
         }
 
-        let awaited = feed.newest.0.plus(1);
+        // No lead would have saved an input that never came, so an outage does not lengthen it.
+        let awaited = feed.newest.0.plus(1).max(first);
         let early_ms =
             (self.due(awaited).since(now) / MS).clamp(i16::MIN.into(), i16::MAX.into()) as i16;
         feed.note_slack(Slack { tick: awaited, early_ms });
@@ -221,7 +222,8 @@ fn read_inputs(
     if count > REPEATED_INPUTS.min(newest.get()) {
         return Err(Offence::Malformed);
     }
-    let (mut bits, mut reader) = (BitReader::new(run), RunReader::default());
+    let mut bits = BitReader::new(run);
+    let mut reader = RunReader::open(&mut bits).ok_or(Offence::Malformed)?;
     let checked = |_| match reader.next(&mut bits) {
         Ok(input) if !input.retires() => Ok(input),
         Ok(_) | Err(RunError::OutOfRange) => Err(Offence::Range),
