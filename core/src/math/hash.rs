@@ -36,6 +36,7 @@ impl fmt::Debug for Checksum {
 /// word always changes the hash.
 const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Hasher(u64);
 
 impl Hasher {

@@ -41,7 +41,8 @@ impl Block {
         buffer[0] = self.ticks as u8;
         buffer[1..=self.ticks].copy_from_slice(&self.checks[..self.ticks]);
         let mut position = 8 * (1 + self.ticks);
-        for (seat, field) in Seat::first(cars).flat_map(|seat| (0..FIELDS).map(move |f| (seat, f))) {
+        for (seat, field) in Seat::first(cars).flat_map(|seat| (0..FIELDS).map(move |f| (seat, f)))
+        {
             let column: [u8; MAX_TICKS] =
                 core::array::from_fn(|tick| self.inputs[tick][seat].to_fields()[field] as u8);
             let column = &column[..self.ticks];

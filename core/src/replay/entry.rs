@@ -73,7 +73,10 @@ impl Results {
 
     /// The results in a race's last world.
     pub fn of(world: &World) -> Self {
-        Self { checksum: world.checksum(), standings: world.standings().map(Placing::from).collect() }
+        Self {
+            checksum: world.checksum(),
+            standings: world.standings().map(Placing::from).collect(),
+        }
     }
 
     /// Results as they are claimed; `None` with more than [`MAX_CARS`] standings.

@@ -3,9 +3,8 @@
 
 use core::fmt;
 
-use super::head::MAX_LABEL_BYTES;
+use super::head::{MAX_LABEL_BYTES, shortened};
 use super::playback::between;
-use super::{Mismatch, Replay};
 use crate::car::{Motion, TickRate};
 use crate::collision::MAX_SPEED_MPS;
 use crate::math::{Angle, Checksum, Hasher, Scalar, Vec2, hash_bytes};
@@ -32,10 +31,6 @@ pub enum GhostError {
     Version(u32),
     /// The bytes are cut short or changed.
     Damaged,
-    /// That car did not complete that lap, or took over an hour.
-    NoSuchLap,
-    /// The replay does not verify.
-    Mismatch(Mismatch),
 }
 
 impl fmt::Display for GhostError {
@@ -46,10 +41,6 @@ impl fmt::Display for GhostError {
                 write!(f, "the ghost has format version {found}; it needs a newer minirace")
             }
             Self::Damaged => write!(f, "the ghost is cut short or damaged; copy it again"),
-            Self::NoSuchLap => {
-                write!(f, "that car did not complete that lap within an hour; choose another")
-            }
-            Self::Mismatch(mismatch) => write!(f, "the replay does not verify: {mismatch}"),
         }
     }
 }
@@ -88,77 +79,91 @@ fn into_lap_mm(world: &World, track: &Track<'_>, seat: Seat, laps_done: u8) -> i
     (world.progress_mm(track, seat) - done_mm).clamp(i32::MIN.into(), i32::MAX.into()) as i32
 }
 
-impl<B: AsRef<[u8]>> Replay<B> {
-    /// Verifies the race, and writes lap `lap` (from 1) of the car in `seat` as a [`Ghost`]. After
-    /// an error, what was appended is of no use.
-    pub fn write_ghost(
-        &self,
-        seat: Seat,
-        lap: u8,
+/// Writes one lap of one car as a [`Ghost`], while it is driven or played back.
+#[derive(Clone)]
+pub struct GhostRecorder {
+    seat: Seat,
+    laps_done: u8,
+    hasher: Hasher,
+    length: u32,
+    /// A lap starts within a tick, so its trail starts with the tick before.
+    earlier: Option<[u32; 4]>,
+    /// The time of the first pose, and how long after it the lap began.
+    start: Option<(u32, u32)>,
+    is_done: bool,
+}
+
+impl GhostRecorder {
+    /// Begins the ghost of the lap that follows `laps_done`. `world` is any of the race.
+    pub fn new(
+        world: &World,
+        track: &Track<'_>,
+        (seat, laps_done): (Seat, u8),
+        driver: &str,
         append: &mut impl FnMut(&[u8]),
-    ) -> Result<(), GhostError> {
-        let laps_done = lap.checked_sub(1).ok_or(GhostError::NoSuchLap)?;
-        self.grid().car(seat).ok_or(GhostError::NoSuchLap)?;
-        let (mut hasher, mut length) = (Hasher::new(), 0);
-        let mut put = |words: &[u32]| {
-            for &word in words {
-                append(&word.to_le_bytes());
-                hasher.word(word);
-                length += 4;
-            }
-        };
-        put(&self.ghost_head(seat));
-
-        let (track, per_tick) = (self.track(), RaceTime::PER_SECOND / self.setup().tick_rate.hz());
-        // The lap starts within a tick, so its trail starts with the tick before.
-        let (mut earlier, mut start, mut time) = (None::<[u32; 4]>, None, None);
-        let mut furthest_mm = i32::MIN;
-        let visit = |world: &World, _: &[_]| {
-            let car = &world.cars()[seat.index()];
-            let (Motion { pos, heading, .. }, now) = (car.motion, world.tick().get() * per_tick);
-            let mm = into_lap_mm(world, &track, seat, laps_done);
-            let pose = |mm| [pos.x.to_bits(), pos.y.to_bits(), heading.to_bits() as i32, mm];
-            if car.laps < laps_done {
-                earlier = Some(pose(mm.min(0)).map(|value| value as u32));
-            } else if time.is_none() {
-                let began = car.lap_start.to_bits();
-                let (first, _) = *start.get_or_insert_with(|| {
-                    let first = now - earlier.map_or(0, |_| per_tick);
-                    earlier.into_iter().for_each(|words| put(&words));
-                    furthest_mm = earlier.map_or(i32::MIN, |words| words[3] as i32);
-                    (first, began.saturating_sub(first))
-                });
-                if now - first <= MAX_LAP.to_bits() {
-                    furthest_mm = furthest_mm.max(mm);
-                    put(&pose(furthest_mm).map(|value| value as u32));
-                    time = (car.laps == lap).then_some(car.last_lap);
-                }
-            }
-        };
-        self.verify_with(visit).map_err(GhostError::Mismatch)?;
-        let ((_, offset), time) = start.zip(time).ok_or(GhostError::NoSuchLap)?;
-        put(&[offset, time.to_bits()]);
-        hasher.word(length);
-        append(&hasher.finish().to_bits().to_le_bytes());
-        Ok(())
-    }
-
-    fn ghost_head(&self, seat: Seat) -> [u32; HEAD_BYTES / 4] {
-        let (hash, size) = (self.track().hash().to_bits(), self.grid().car_size_m(seat));
+    ) -> Self {
+        let (hasher, is_done) = (Hasher::new(), world.car(seat).is_none());
+        let mut recorder =
+            Self { seat, laps_done, hasher, length: 0, earlier: None, start: None, is_done };
+        let (hash, size) = (track.hash().to_bits(), world.car_size_m(seat));
         let numbers = [
             u32::from_le_bytes(*MAGIC),
             FORMAT_VERSION,
             hash as u32,
             (hash >> 32) as u32,
-            self.setup().tick_rate.hz(),
+            world.tick_rate().hz(),
             size.x.to_bits() as u32,
             size.y.to_bits() as u32,
         ];
         let mut name = [0; MAX_LABEL_BYTES];
-        let driver = self.labels().drivers[seat.index()];
-        name.iter_mut().zip(driver.bytes()).for_each(|(slot, byte)| *slot = byte);
-        core::array::from_fn(|index| {
-            numbers.get(index).copied().unwrap_or_else(|| word(&name, index - numbers.len()))
+        name.iter_mut().zip(shortened(driver).bytes()).for_each(|(slot, byte)| *slot = byte);
+        let name: [u32; MAX_LABEL_BYTES / 4] = core::array::from_fn(|index| word(&name, index));
+        recorder.put(&numbers, append);
+        recorder.put(&name, append);
+        recorder
+    }
+
+    fn put(&mut self, words: &[u32], append: &mut impl FnMut(&[u8])) {
+        for &word in words {
+            append(&word.to_le_bytes());
+            self.hasher.word(word);
+            self.length += 4;
+        }
+    }
+
+    /// Call this with every world, from the grid or from any tick before the lap. It gives the
+    /// lap's time once, when the ghost is whole; a lap of over an hour never is.
+    pub fn record(
+        &mut self,
+        world: &World,
+        track: &Track<'_>,
+        append: &mut impl FnMut(&[u8]),
+    ) -> Option<RaceTime> {
+        let car = world.car(self.seat).filter(|_| !self.is_done)?;
+        let per_tick = RaceTime::PER_SECOND / world.tick_rate().hz();
+        let (Motion { pos, heading, .. }, now) = (car.motion, world.tick().get() * per_tick);
+        let mm = into_lap_mm(world, track, self.seat, self.laps_done);
+        let pose = [pos.x.to_bits() as u32, pos.y.to_bits() as u32, heading.to_bits(), mm as u32];
+        if car.laps < self.laps_done {
+            self.earlier = Some(pose);
+            return None;
+        }
+        let first = now.saturating_sub(self.earlier.map_or(0, |_| per_tick));
+        let (first, offset) =
+            *self.start.get_or_insert((first, car.lap_start.to_bits().saturating_sub(first)));
+        if now.saturating_sub(first) > MAX_LAP.to_bits() {
+            self.is_done = true;
+            return None;
+        }
+        for pose in self.earlier.take().into_iter().chain([pose]) {
+            self.put(&pose, append);
+        }
+        self.is_done = car.laps > self.laps_done;
+        self.is_done.then(|| {
+            self.put(&[offset, car.last_lap.to_bits()], append);
+            self.hasher.word(self.length);
+            append(&self.hasher.finish().to_bits().to_le_bytes());
+            car.last_lap
         })
     }
 }
@@ -251,7 +256,9 @@ impl<B: AsRef<[u8]>> Ghost<B> {
             (car.last_lap, self.lap_time().to_bits())
         } else {
             let now = RaceTime::within_step(world.tick(), Scalar::ONE, world.tick_rate());
-            (now.since(car.lap_start), self.time_to(into_lap_mm(world, track, seat, car.laps)))
+            let (elapsed, mm) =
+                (now.since(car.lap_start), into_lap_mm(world, track, seat, car.laps));
+            (elapsed, self.time_to(mm, car.motion.pos, elapsed))
         };
         let gap = i64::from(elapsed.to_bits()) - i64::from(ghost_took);
         let gap_ms = (gap * 1000 / i64::from(RaceTime::PER_SECOND)) as i32;
@@ -278,15 +285,28 @@ impl<B: AsRef<[u8]>> Ghost<B> {
         Motion { vel, ..between(from, to, Scalar::from_bits(share as i32)) }
     }
 
-    /// When in its lap the ghost first came this far.
-    fn time_to(&self, into_lap_mm: i32) -> u32 {
-        let (poses, per_tick) = (self.poses(), i64::from(self.per_tick()));
-        let far = |pose: &[u8; POSE_BYTES]| i64::from(word(pose, 3) as i32);
-        let goal = i64::from(into_lap_mm);
-        let after = poses.partition_point(|pose| far(pose) < goal).clamp(1, poses.len() - 1);
-        let (from, to) = (far(&poses[after - 1]), far(&poses[after]));
-        let part = ((goal - from) * per_tick / (to - from).max(1)).clamp(0, per_tick);
-        let time = (after as i64 - 1) * per_tick + part - i64::from(self.start());
-        time.clamp(0, self.lap_time().to_bits().into()) as u32
+    /// When in its lap the ghost had come this far. A car that stands, spins or swings wide of a
+    /// gate comes as far more than once; then the nearest place counts, and then the nearest time.
+    fn time_to(&self, into_lap_mm: i32, pos: Vec2, elapsed: RaceTime) -> u32 {
+        let (goal, per_tick) = (i64::from(into_lap_mm), i64::from(self.per_tick()));
+        let (start, now) = (i64::from(self.start()), i64::from(elapsed.to_bits()));
+        let miss_mm = |pair: &[[u8; POSE_BYTES]]| {
+            let [from, to] = [&pair[0], &pair[1]].map(|pose| i64::from(word(pose, 3) as i32));
+            (goal.clamp(from.min(to), from.max(to)).abs_diff(goal), from, to)
+        };
+        let pairs = || self.poses().windows(2);
+        let least_mm = pairs().map(|pair| miss_mm(pair).0).min();
+        let passes = (0..).zip(pairs()).filter_map(|(index, pair)| {
+            let (_, from, to) = Some(miss_mm(pair)).filter(|it| Some(it.0) == least_mm)?;
+            let begins = index * per_tick - start;
+            let part = ((goal - from) * per_tick).checked_div(to - from).unwrap_or(now - begins);
+            let time = begins + part.clamp(0, per_tick);
+            let apart = |pose: &[u8; POSE_BYTES]| {
+                let (there, bits) = (point(pose, 0), |value: Scalar| i64::from(value.to_bits()));
+                bits(there.x).abs_diff(bits(pos.x)) + bits(there.y).abs_diff(bits(pos.y))
+            };
+            Some((apart(&pair[0]).min(apart(&pair[1])), time.abs_diff(now), time))
+        });
+        passes.min().map_or(0, |(.., time)| time.clamp(0, self.lap_time().to_bits().into()) as u32)
     }
 }

@@ -39,7 +39,7 @@ pub(super) struct Head<'a> {
     cars: Vec<(CarSpec, &'a str), MAX_CARS>,
 }
 
-fn shortened(label: &str) -> &str {
+pub(super) fn shortened(label: &str) -> &str {
     (0..=MAX_LABEL_BYTES).rev().find_map(|length| label.get(..length)).unwrap_or_default()
 }
 

@@ -1,8 +1,8 @@
 //! A race as its inputs: recording, playing, verifying and ghosts. `docs/replays.md` specifies the bytes.
 //!
 //! A [`Recorder`] hands out bytes to append as a race runs. Any prefix of them that holds the track
-//! opens as a [`Replay`], which can be [verified](Replay::verify), watched in a [`Playback`], or
-//! cut down to one lap as a [`Ghost`].
+//! opens as a [`Replay`], which can be [verified](Replay::verify) or watched in a [`Playback`].
+//! A [`GhostRecorder`] keeps one lap of a race or a playback as a [`Ghost`].
 //!
 //! ```
 //! use minirace_core::replay::{Labels, Recorder, Replay};
@@ -45,9 +45,9 @@ mod writer;
 mod tests;
 
 pub use entry::{Entry, Placing, Results};
-pub use ghost::{Ghost, GhostError, GhostView};
+pub use ghost::{Ghost, GhostError, GhostRecorder, GhostView};
 pub use head::Labels;
 pub use playback::Playback;
 pub use reader::{Ending, Replay, ReplayError};
-pub use verify::{Cause, Mismatch};
+pub use verify::{Cause, Mismatch, Verifier};
 pub use writer::{KEYFRAME_EVERY_TICKS, Recorder, Writer};

@@ -138,7 +138,8 @@ impl<B: AsRef<[u8]>> Playback<B> {
         events
     }
 
-    fn advance(&mut self) -> Option<Events> {
+    /// Takes the next step, due or not, and returns its events; `None` at the end.
+    pub fn advance(&mut self) -> Option<Events> {
         self.inputs = loop {
             if let Entry::Tick { inputs, .. } = self.cursor.next(&self.replay)? {
                 break inputs;

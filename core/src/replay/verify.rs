@@ -3,7 +3,8 @@
 use core::fmt;
 
 use super::entry::check_of;
-use super::{Ending, Entry, Placing, Replay, Results};
+use super::reader::Cursor;
+use super::{Ending, Entry, KEYFRAME_EVERY_TICKS, Placing, Replay, Results};
 use crate::track::Track;
 use crate::world::{Difference, Event, KeyframeError, Tick, World, step};
 
@@ -102,31 +103,59 @@ impl<B: AsRef<[u8]>> Replay<B> {
 
     /// Verifies, and shows `visit` the grid and then every step's world and events.
     pub fn verify_with(&self, mut visit: impl FnMut(&World, &[Event])) -> Result<World, Mismatch> {
-        let (track, mut world) = (self.track(), *self.grid());
-        let mut entries = self.entries();
-        visit(&world, &[]);
-        while let Some(entry) = entries.next() {
-            let tick = world.tick();
-            match entry {
-                Entry::Tick { inputs, check } => {
-                    let events = step(&mut world, &track, &inputs);
-                    if check_of(&world) != check {
-                        let tick = world.tick();
-                        let cause = Cause::Step(next_difference(world, &track, entries));
-                        return Err(Mismatch { tick, cause });
-                    }
-                    visit(&world, &events);
-                    Ok(())
-                }
-                Entry::Keyframe(keyframe) => check_keyframe(&world, &track, keyframe),
-                Entry::Results(results) => check_results(&world, &results),
+        let mut verifier = Verifier::new(self);
+        visit(self.grid(), &[]);
+        loop {
+            if let Some(verdict) = verifier.advance(self, u32::MAX, &mut visit) {
+                return verdict;
             }
-            .map_err(|cause| Mismatch { tick, cause })?;
         }
-        match self.ending() {
-            Ending::Complete | Ending::Cut => Ok(world),
-            Ending::Damaged(at) => Err(Mismatch { tick: world.tick(), cause: Cause::Damaged(at) }),
+    }
+}
+
+/// Verifies a slice at a time, for a host that cannot stop for a whole race.
+pub struct Verifier {
+    cursor: Cursor,
+    world: World,
+}
+
+impl Verifier {
+    /// Stands at the grid of `replay`, which every later call must be given.
+    pub fn new(replay: &Replay<impl AsRef<[u8]>>) -> Self {
+        Self { cursor: Cursor::new(), world: *replay.grid() }
+    }
+
+    /// Checks up to this many more entries, and shows `visit` every step's world and events. It
+    /// gives the verdict of [`Replay::verify`] once there is one.
+    pub fn advance(
+        &mut self,
+        replay: &Replay<impl AsRef<[u8]>>,
+        entries: u32,
+        mut visit: impl FnMut(&World, &[Event]),
+    ) -> Option<Result<World, Mismatch>> {
+        let (Self { cursor, world }, track) = (self, replay.track());
+        for _ in 0..entries {
+            let checked = match (cursor.next(replay), replay.ending()) {
+                (Some(Entry::Tick { inputs, check }), _) => {
+                    let events = step(world, &track, &inputs);
+                    if check_of(world) == check {
+                        visit(world, &events);
+                        continue;
+                    }
+                    let later = core::iter::from_fn(|| cursor.next(replay));
+                    let later = later.take(KEYFRAME_EVERY_TICKS as usize + 1);
+                    Err(Cause::Step(next_difference(*world, &track, later)))
+                }
+                (Some(Entry::Keyframe(keyframe)), _) => check_keyframe(world, &track, keyframe),
+                (Some(Entry::Results(results)), _) => check_results(world, &results),
+                (None, Ending::Damaged(at)) => Err(Cause::Damaged(at)),
+                (None, Ending::Complete | Ending::Cut) => return Some(Ok(*world)),
+            };
+            if let Err(cause) = checked {
+                return Some(Err(Mismatch { tick: world.tick(), cause }));
+            }
         }
+        None
     }
 }
 

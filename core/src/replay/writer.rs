@@ -104,7 +104,8 @@ impl Recorder {
         append: &mut impl FnMut(&[u8]),
     ) -> Result<Self, SetupError> {
         let world = World::new(track, setup)?;
-        let mut recorder = Self { writer: Writer::new(track, setup, labels, append), is_done: false };
+        let mut recorder =
+            Self { writer: Writer::new(track, setup, labels, append), is_done: false };
         recorder.note_world(&world, append);
         Ok(recorder)
     }

@@ -50,7 +50,9 @@ fn any_changed_byte_is_found_and_never_passes_for_a_cut() {
         for change in [1, 2, 4, 8, 16, 32, 64, 128, 255] {
             file[at] ^= change;
             match Replay::new(&file) {
-                Ok(replay) => assert!(matches!(replay.ending(), Ending::Damaged(from) if from <= at)),
+                Ok(replay) => {
+                    assert!(matches!(replay.ending(), Ending::Damaged(from) if from <= at))
+                }
                 Err(error) => assert_ne!(error, ReplayError::Cut, "byte {at}"),
             }
             file[at] ^= change;

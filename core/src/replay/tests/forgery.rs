@@ -58,7 +58,9 @@ fn every_part_of_the_results_is_checked() {
         (1, "car", |all| all.swap(0, 1)),
         (2, "laps", |all| all[1].laps += 1),
         (3, "finished", |all| all[2].finished ^= true),
-        (1, "time_s", |all| all[0].time = all[0].time.map(|t| RaceTime::from_bits(t.to_bits() - 1))),
+        (1, "time_s", |all| {
+            all[0].time = all[0].time.map(|t| RaceTime::from_bits(t.to_bits() - 1))
+        }),
         (2, "resets", |all| all[1].resets += 1),
         (3, "car", |all| all.truncate(2)),
         (4, "car", |all| all.push(all[0])),

@@ -3,10 +3,13 @@
 use super::*;
 use crate::Event;
 
-fn cut(race: &Race, index: usize, lap: u8) -> Result<Vec<u8>, GhostError> {
-    let mut bytes = Vec::new();
+fn cut(race: &Race, index: usize, lap: u8) -> Option<Vec<u8>> {
+    let (replay, mut bytes) = (Replay::new(&race.file).unwrap(), Vec::new());
+    let (track, driver) = (replay.track(), replay.labels().drivers[index]);
     let append = &mut |more: &[u8]| bytes.extend_from_slice(more);
-    Replay::new(&race.file).unwrap().write_ghost(seat(index), lap, append).map(|()| bytes)
+    let mut recorder =
+        GhostRecorder::new(replay.grid(), &track, (seat(index), lap - 1), driver, append);
+    race.worlds.iter().find_map(|world| recorder.record(world, &track, append)).map(|_| bytes)
 }
 
 #[test]
@@ -25,10 +28,7 @@ fn a_car_racing_its_own_ghost_is_on_top_of_it_with_no_gap() {
                 assert_eq!(view.motion.heading, world.cars()[1].motion().heading);
                 gaps.push(view.gap_ms);
             }
-            // A car that stands, or turns away from a field's gate, falls behind its furthest point.
-            let level = gaps.iter().filter(|gap| gap.abs() <= 1).count();
-            assert!(level * 10 > gaps.len() * 8, "{name}, lap {lap}: {gaps:?}");
-            assert!(gaps.iter().all(|&gap| gap >= -1));
+            assert!(gaps.iter().all(|gap| gap.abs() <= 1), "{name}, lap {lap}: {gaps:?}");
         }
     }
 }
@@ -65,8 +65,8 @@ fn every_completed_lap_has_a_ghost_with_its_time_and_no_other_does() {
     for (index, lap, time) in laps {
         assert_eq!(Ghost::new(cut(&race, index, lap).unwrap()).unwrap().lap_time(), time);
     }
-    for (index, lap) in [(0, 0), (0, 3), (0, 255), (3, 1)] {
-        assert_eq!(cut(&race, index, lap), Err(GhostError::NoSuchLap));
+    for (index, lap) in [(0, 3), (0, 255), (3, 1)] {
+        assert_eq!(cut(&race, index, lap), None);
     }
 }
 

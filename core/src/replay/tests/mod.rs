@@ -35,7 +35,7 @@ fn seat(index: usize) -> Seat {
 
 fn setup(class: CarClass, cars: usize, laps: u8) -> RaceSetup {
     let mut setup = RaceSetup::new(laps);
-    (0..cars).for_each(|_| drop(setup.add_car(class.spec())));
+    (0..cars).for_each(|_| _ = setup.add_car(class.spec()).unwrap());
     setup
 }
 
@@ -109,7 +109,8 @@ fn any_inputs_come_back_from_a_block() {
         for (index, tick) in (0..8).flat_map(|index| (0..60).map(move |tick| (index, tick))) {
             if random.below(1 + round as u32 % 7 * 4) == 0 {
                 let fields = [255, 64, 64, 4].map(|range| random.below(range) as i32);
-                input = Input::from_fields([fields[0] - 127, fields[1], fields[2], fields[3]]).unwrap();
+                input =
+                    Input::from_fields([fields[0] - 127, fields[1], fields[2], fields[3]]).unwrap();
             }
             block.inputs[tick][seat(index)] = input;
         }

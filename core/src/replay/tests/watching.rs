@@ -20,7 +20,8 @@ fn play(playback: &mut Playback<&Vec<u8>>, frames: u32) -> Vec<Event> {
 #[test]
 fn seeking_to_any_tick_from_anywhere_equals_playing_to_it() {
     let race = short_race();
-    let (mut playback, count) = (Playback::new(Replay::new(&race.file).unwrap()), race.worlds.len());
+    let (mut playback, count) =
+        (Playback::new(Replay::new(&race.file).unwrap()), race.worlds.len());
     // Every tick once, in an order that jumps both ways: the stride is a prime above the count.
     for tick in (0..count).map(|index| index * 7919 % count) {
         playback.seek(Tick::new(tick as u32));
