@@ -1,0 +1,105 @@
+//! What a client tells its caller.
+
+use core::ffi::c_char;
+
+use minirace_core::net::RoomEvent;
+
+use crate::memory::c_text;
+use crate::race_event::MrRaceEvent;
+use crate::status::worded;
+
+/// Events with a text that wait for the caller. Beyond that the oldest is dropped.
+const MAX_NOTES: usize = 8;
+
+/// What an MrEvent is. Ignore a kind that you do not know.
+#[repr(u8)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MrEventKind {
+    /// There are no more events for now.
+    None = 0,
+    /// Open a TCP connection to the relay. If `text` is not empty it is the tcp://HOST:PORT to use
+    /// instead, since the room is on that one of several relays.
+    Connect = 1,
+    /// Close both sockets; `text` says why. Unless the client has failed, a CONNECT follows after a wait.
+    Disconnect = 2,
+    /// The relay has taken the client. If `value` is not 0, send datagrams to that UDP port of its host.
+    Online = 3,
+    /// The client is now in the room that it asked for, or in a new one on a restarted relay.
+    Joined = 4,
+    /// It is no longer in its room. `code` is "leave", "timeout", "kicked" or "closed".
+    Left = 5,
+    /// Something was refused. `code` is one of docs/protocol.md's or "cannot_race", and `text` explains.
+    Error = 6,
+    /// The members, the seats, the settings, the phase or the track have changed.
+    Changed = 7,
+    /// `value` seconds are left to the green light: 3, 2, 1, then 0.
+    Countdown = 8,
+    /// See `race`. It is from a confirmed tick, so it is never repeated or taken back.
+    Race = 9,
+    /// The results are final, in mr_client_confirmed().
+    Finish = 10,
+    /// The room began to watch the race again.
+    ReplayStart = 11,
+    /// The client's world differed from the referee's at tick `value`, and is being repaired.
+    Desync = 12,
+}
+
+/// Something that a client has to tell. What its kind does not name is zero or empty.
+#[repr(C)]
+pub struct MrEvent {
+    /// What happened in the race.
+    pub race: MrRaceEvent,
+    /// A port, seconds or a tick.
+    pub value: u32,
+    /// What it is.
+    pub kind: MrEventKind,
+    /// A word for programs.
+    pub code: [c_char; 35],
+    /// UTF-8, ending in a zero. It is cut short if it must be.
+    pub text: [c_char; 320],
+}
+
+impl MrEvent {
+    pub(super) fn new(kind: MrEventKind, value: u32) -> Self {
+        Self { race: MrRaceEvent::default(), value, kind, code: [0; 35], text: [0; 320] }
+    }
+
+    pub(super) fn worded(kind: MrEventKind, code: &str, text: impl Iterator<Item = char>) -> Self {
+        Self { code: c_text(code.chars()), text: c_text(text), ..Self::new(kind, 0) }
+    }
+
+    pub(super) fn of_room(event: RoomEvent) -> Option<Self> {
+        Some(match event {
+            RoomEvent::Changed => Self::new(MrEventKind::Changed, 0),
+            RoomEvent::Countdown(seconds) => Self::new(MrEventKind::Countdown, seconds.into()),
+            RoomEvent::Race(tick, event) => {
+                Self { race: MrRaceEvent::new(tick, event), ..Self::new(MrEventKind::Race, 0) }
+            }
+            RoomEvent::Finish => Self::new(MrEventKind::Finish, 0),
+            RoomEvent::ReplayStart => Self::new(MrEventKind::ReplayStart, 0),
+            RoomEvent::Desync(tick) => Self::new(MrEventKind::Desync, tick.get()),
+            RoomEvent::Fault(fault) => Self {
+                text: worded(fault),
+                ..Self::worded(MrEventKind::Error, "cannot_race", "".chars())
+            },
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Notes(heapless::Deque<MrEvent, MAX_NOTES>);
+
+impl Notes {
+    pub fn push(&mut self, event: MrEvent) {
+        if self.0.is_full() {
+            self.0.pop_front();
+        }
+        // There is room now.
+        let _ = self.0.push_back(event);
+    }
+
+    pub fn pop(&mut self) -> Option<MrEvent> {
+        self.0.pop_front()
+    }
+}

@@ -1,0 +1,228 @@
+//! The calls that read a client.
+
+use core::ffi::c_char;
+
+use minirace_core::net::{Instant, Peer, Phase};
+use minirace_core::{Vec2, World};
+
+use super::MrClient;
+use super::connection::Stage;
+use crate::car::{MrCar, seat_number};
+use crate::memory::{fill, init, object, put};
+use crate::status::{MrStatus, guard};
+use crate::track::{MrTrack, Source};
+use crate::world::MrWorld;
+
+/// How a client stands with the relay.
+#[repr(u8)]
+#[derive(Debug, PartialEq, Eq)]
+pub enum MrState {
+    /// It is connecting, or waiting to try again.
+    Connecting = 0,
+    /// It is online, in no room.
+    Lobby = 1,
+    /// It is online, in a room.
+    Room = 2,
+    /// It was refused for good, as with a wrong token, and has stopped trying.
+    Failed = 3,
+}
+
+/// What a room is doing.
+#[repr(u8)]
+pub enum MrPhase {
+    /// No race has been set up, or there is no room.
+    Idle = 0,
+    /// The race starts when every player is ready.
+    Waiting = 1,
+    /// The cars are on the grid.
+    Countdown = 2,
+    /// The race is on.
+    Racing = 3,
+    /// The results are final.
+    Finish = 4,
+    /// The room is watching the race again.
+    Replay = 5,
+    /// The room is over.
+    Close = 6,
+}
+
+/// A client as a whole. The counts are of the race in progress, or the last one.
+#[repr(C)]
+pub struct MrClientInfo {
+    /// The smoothed round trip to the referee.
+    pub round_trip_s: f64,
+    /// Times that it went back to the confirmed world and stepped forward again.
+    pub rollbacks: u32,
+    /// Times that its confirmed world did not match the referee's checksum.
+    pub desyncs: u32,
+    /// How it stands with the relay.
+    pub state: MrState,
+    /// What its room is doing.
+    pub phase: MrPhase,
+    /// Its seat; MR_NO_SEAT for a spectator.
+    pub seat: u8,
+    /// Seats that are taken. One that no member has is a bot's, or that of a player who left.
+    pub cars: u8,
+    /// Laps in the race; 0 until one is set up.
+    pub laps: u8,
+    /// Ticks in a second; 0 until a race is set up.
+    pub hz: u8,
+    /// Whether it may set up races, kick and close.
+    pub is_host: bool,
+    /// Whether its datagrams are going by UDP.
+    pub is_udp_up: bool,
+}
+
+/// One member of the room.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct MrMember {
+    /// Its number in the room, which a reconnect keeps.
+    pub number: u16,
+    /// Its seat, or MR_NO_SEAT.
+    pub seat: u8,
+    /// Whether it is this client.
+    pub is_you: bool,
+    /// Whether it is the host.
+    pub is_host: bool,
+    /// False while its place is only being held for it.
+    pub is_connected: bool,
+    /// Whether it is ready for the next race.
+    pub is_ready: bool,
+    /// Any UTF-8, ending in a zero.
+    pub name: [c_char; 65],
+}
+
+/// Describes the client.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_client_info(
+    client: *const MrClient,
+    info: *mut MrClientInfo,
+) -> MrStatus {
+    guard(|| {
+        let MrClient { connection, room, .. } = unsafe { object(client) }?;
+        let (race, stats) = (&room.race, room.race.stats());
+        let settings = race.room().and_then(|room| room.settings());
+        let mut members = room.place.iter().flat_map(|place| &place.members);
+        let value = MrClientInfo {
+            round_trip_s: stats.round_trip.as_secs_f64(),
+            rollbacks: stats.rollbacks,
+            desyncs: stats.desyncs,
+            state: match (connection.link.is_online(), &room.place) {
+                (true, Some(_)) => MrState::Room,
+                (true, None) => MrState::Lobby,
+                (false, _) if connection.stage == Stage::Failed => MrState::Failed,
+                (false, _) => MrState::Connecting,
+            },
+            phase: match race.phase() {
+                Phase::Idle => MrPhase::Idle,
+                Phase::Waiting => MrPhase::Waiting,
+                Phase::Countdown => MrPhase::Countdown,
+                Phase::Racing => MrPhase::Racing,
+                Phase::Finish => MrPhase::Finish,
+                Phase::Replay => MrPhase::Replay,
+                Phase::Close => MrPhase::Close,
+            },
+            seat: seat_number(race.seat()),
+            cars: race.room().map_or(0, |room| room.seats().count() as u8),
+            laps: settings.map_or(0, |settings| settings.laps),
+            hz: settings.map_or(0, |settings| settings.tick_rate.hz() as u8),
+            is_host: members.any(|(_, member)| member.is_you && member.is_host),
+            is_udp_up: connection.is_udp_up,
+        };
+        unsafe { put(info, value) }
+    })
+}
+
+/// Lists the room's members, in the order in which they joined. There are at most 16.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_client_members(
+    client: *const MrClient,
+    members: *mut MrMember,
+    capacity: usize,
+    count: *mut usize,
+) -> MrStatus {
+    guard(|| {
+        let room = &unsafe { object(client) }?.room;
+        let seated = |&(_, member): &(_, MrMember)| {
+            let seat = room.race.room().and_then(|room| room.seat_of(Peer(member.number)));
+            let is_ready =
+                room.race.room().zip(seat).is_some_and(|(room, seat)| room.is_ready(seat));
+            MrMember { seat: seat_number(seat), is_ready, ..member }
+        };
+        let list = || room.place.iter().flat_map(|place| &place.members).map(seated);
+        unsafe { fill((members, capacity, count), list) }
+    })
+}
+
+/// Lists the cars as they should be drawn now: predicted, smoothed and between ticks. There are none
+/// before a countdown. `tick` gets the tick that is shown, and may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_client_cars(
+    client: *const MrClient,
+    now_us: u64,
+    tick: *mut u32,
+    cars: *mut MrCar,
+    capacity: usize,
+    count: *mut usize,
+) -> MrStatus {
+    guard(|| unsafe {
+        let race = &object(client)?.room.race;
+        let spec = race.room().and_then(|room| room.settings()).map(|settings| settings.car);
+        let size_m = spec.map(|spec| Vec2::new(spec.length_m, spec.width_m)).unwrap_or_default();
+        let (shown, views) = race.view(Instant::from_micros(now_us)).unzip();
+        let views: heapless::Vec<_, { crate::MR_MAX_CARS }> = views.into_iter().flatten().collect();
+        fill((cars, capacity, count), || {
+            views.iter().map(|&view| MrCar::new(view, size_m.into()))
+        })?;
+        let _ = put(tick, shown.map_or(0, |tick| tick.get()));
+        Ok(())
+    })
+}
+
+/// Makes `track` stand for whichever track the client's room has at the time of use. While there is none,
+/// or it is still being fetched, calls that are given `track` return MR_STATUS_ABSENT.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_client_track(
+    client: *const MrClient,
+    track: *mut MrTrack,
+    size: usize,
+) -> MrStatus {
+    guard(|| unsafe {
+        object(client)?;
+        init(track, size, MrTrack(Source::Client(client)))
+    })
+}
+
+unsafe fn copy_world(
+    client: *const MrClient,
+    (world, size): (*mut MrWorld, usize),
+    pick: impl FnOnce(&MrClient) -> Option<&World>,
+) -> MrStatus {
+    guard(|| unsafe {
+        let client = object(client)?;
+        let (picked, track) = pick(client).zip(client.room.race.track()).ok_or(MrStatus::Absent)?;
+        init(world, size, MrWorld { world: *picked, track: track.hash() })
+    })
+}
+
+/// Makes `world` a copy of the newest that is known to equal the referee's. A spectator has one only at
+/// the finish.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_client_confirmed(
+    client: *const MrClient,
+    world: *mut MrWorld,
+    size: usize,
+) -> MrStatus {
+    unsafe { copy_world(client, (world, size), |client| client.room.race.confirmed()) }
+}
+
+/// Makes `world` a copy of a player's best guess at the present, for a bot or for telemetry.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_client_predicted(
+    client: *const MrClient,
+    world: *mut MrWorld,
+    size: usize,
+) -> MrStatus {
+    unsafe { copy_world(client, (world, size), |client| client.room.race.predicted()) }
+}

@@ -1,0 +1,229 @@
+//! The simulation and its snapshots.
+
+use core::ffi::c_char;
+
+use minirace_core::net::CarView;
+use minirace_core::{Checksum, Field, Inputs, MAX_KEYFRAME_BYTES, Seat, Track, World, step};
+
+use crate::car::{MrCar, MrInput, MrTelemetry, read_seat, seat_number};
+use crate::memory::{Object, array, c_text, fill, get, init, object, object_mut, put};
+use crate::race_event::MrRaceEvent;
+use crate::setup::MrSetup;
+use crate::status::{MrReason, MrStatus, guard, guard_with};
+use crate::track::{self, MrTrack};
+
+/// Everything that affects the next step. It holds no pointer, so memcpy makes a snapshot.
+pub struct MrWorld {
+    pub(crate) world: World,
+    pub(crate) track: Checksum,
+}
+
+impl Object for MrWorld {
+    const TAG: [u8; 8] = *b"mr world";
+}
+
+impl MrWorld {
+    /// `track`, if it is the one that this world was made for.
+    pub(crate) unsafe fn on<'a>(&self, track: *const MrTrack) -> Result<Track<'a>, MrStatus> {
+        let track = unsafe { track::read(track) }?;
+        if track.hash() == self.track { Ok(track) } else { Err(MrStatus::WrongTrack) }
+    }
+
+    pub(crate) fn taken(&self, seat: Seat) -> Result<Seat, MrStatus> {
+        self.world.car(seat).map(|_| seat).ok_or(MrStatus::Range)
+    }
+}
+
+/// A world as a whole.
+#[repr(C)]
+pub struct MrWorldInfo {
+    /// Equal on every machine that has taken the same steps. As text it is 16 hex digits.
+    pub checksum: u64,
+    /// The number of steps taken; 0 is the green light.
+    pub tick: u32,
+    /// Cars in the race.
+    pub cars: u8,
+    /// Laps in the race.
+    pub laps: u8,
+    /// Ticks in a second.
+    pub hz: u8,
+    /// Whether the results are final.
+    pub is_over: bool,
+}
+
+/// One of the raw integers that make up a world.
+#[repr(C)]
+pub struct MrField {
+    /// Its value.
+    pub value: i64,
+    /// The car that it belongs to, or MR_NO_SEAT.
+    pub seat: u8,
+    /// Such as "pos_x".
+    pub name: [c_char; 31],
+}
+
+/// The bytes of memory that an MrWorld needs.
+#[unsafe(no_mangle)]
+pub extern "C" fn mr_world_size() -> usize {
+    MrWorld::SIZE
+}
+
+/// Puts the cars on the grid, at tick 0. `reason` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_world_init(
+    world: *mut MrWorld,
+    size: usize,
+    track: *const MrTrack,
+    setup: *const MrSetup,
+    reason: *mut MrReason,
+) -> MrStatus {
+    unsafe {
+        guard_with(reason, |reason| {
+            let track = track::read(track)?;
+            let first = World::new(&track, &get(setup)?.read(reason)?)
+                .map_err(|error| reason.refuse(MrStatus::BadSetup, error))?;
+            init(world, size, MrWorld { world: first, track: track.hash() })
+        })
+    }
+}
+
+/// Advances by one tick. `inputs` has one entry for each car. What happened is listed in `events`, and if
+/// that is too small the step is not taken. To ignore events, pass NULL for both `events` and `count`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_world_step(
+    world: *mut MrWorld,
+    track: *const MrTrack,
+    inputs: *const MrInput,
+    input_count: usize,
+    events: *mut MrRaceEvent,
+    capacity: usize,
+    count: *mut usize,
+) -> MrStatus {
+    guard(|| unsafe {
+        let held = object_mut(world)?;
+        let (track, mut next, mut all) = (held.on(track)?, held.world, Inputs::default());
+        if input_count != next.cars().len() {
+            return Err(MrStatus::Range);
+        }
+        for (seat, input) in next.seats().zip(array(inputs, input_count)?) {
+            all[seat] = input.read()?;
+        }
+        let happened = step(&mut next, &track, &all);
+        if !(events.is_null() && count.is_null()) {
+            let list = || happened.iter().map(|&event| MrRaceEvent::new(next.tick(), event));
+            fill((events, capacity, count), list)?;
+        }
+        held.world = next;
+        Ok(())
+    })
+}
+
+/// Gives the tick, the checksum and the rest.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_world_info(world: *const MrWorld, info: *mut MrWorldInfo) -> MrStatus {
+    guard(|| unsafe {
+        let world = &object(world)?.world;
+        let value = MrWorldInfo {
+            checksum: world.checksum().to_bits(),
+            tick: world.tick().get(),
+            cars: world.cars().len() as u8,
+            laps: world.laps(),
+            hz: world.tick_rate().hz() as u8,
+            is_over: world.is_over(),
+        };
+        put(info, value)
+    })
+}
+
+/// Lists the cars, in the order of their seats.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_world_cars(
+    world: *const MrWorld,
+    track: *const MrTrack,
+    cars: *mut MrCar,
+    capacity: usize,
+    count: *mut usize,
+) -> MrStatus {
+    guard(|| unsafe {
+        let held = object(world)?;
+        let (track, world) = (held.on(track)?, &held.world);
+        let car = |view: CarView| MrCar::new(view, world.car_size_m(view.seat).into());
+        fill((cars, capacity, count), || CarView::all(world, &track).map(car))
+    })
+}
+
+/// What the tyres of the car in `seat` are doing under `input`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_world_telemetry(
+    world: *const MrWorld,
+    track: *const MrTrack,
+    seat: u8,
+    input: MrInput,
+    telemetry: *mut MrTelemetry,
+) -> MrStatus {
+    guard(|| unsafe {
+        let held = object(world)?;
+        let seat = held.taken(read_seat(seat)?)?;
+        put(telemetry, held.world.telemetry(&held.on(track)?, seat, input.read()?).into())
+    })
+}
+
+/// Lists every integer that the checksum covers, to find where two worlds differ.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_world_fields(
+    world: *const MrWorld,
+    fields: *mut MrField,
+    capacity: usize,
+    count: *mut usize,
+) -> MrStatus {
+    guard(|| unsafe {
+        let world = &object(world)?.world;
+        let field = |Field { seat, name, value, .. }| MrField {
+            value,
+            seat: seat_number(seat),
+            name: c_text(name.chars()),
+        };
+        fill((fields, capacity, count), || world.fields().map(field))
+    })
+}
+
+/// Bytes that hold any snapshot.
+#[unsafe(no_mangle)]
+pub extern "C" fn mr_snapshot_size() -> usize {
+    MAX_KEYFRAME_BYTES
+}
+
+/// Lists the bytes of a snapshot, which are the same on every machine. It is the network's keyframe: all
+/// that changes during a race, and a checksum.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_world_save(
+    world: *const MrWorld,
+    bytes: *mut u8,
+    capacity: usize,
+    length: *mut usize,
+) -> MrStatus {
+    guard(|| unsafe {
+        let mut buffer = [0; MAX_KEYFRAME_BYTES];
+        let keyframe = object(world)?.world.write_keyframe(&mut buffer);
+        fill((bytes, capacity, length), || keyframe.iter().copied())
+    })
+}
+
+/// Becomes the world that saved the snapshot. `world` must have been made with the same track and setup.
+/// `reason` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mr_world_load(
+    world: *mut MrWorld,
+    track: *const MrTrack,
+    bytes: *const u8,
+    length: usize,
+    reason: *mut MrReason,
+) -> MrStatus {
+    unsafe {
+        guard_with(reason, |reason| {
+            let held = object_mut(world)?;
+            let loaded = held.world.read_keyframe(&held.on(track)?, array(bytes, length)?);
+            loaded.map_err(|error| reason.refuse(MrStatus::BadSnapshot, error))
+        })
+    }
+}
