@@ -1,7 +1,7 @@
 //! Crossing an open field: straight for the next gate, or as near to that as is clear.
 
 use super::{Aim, Scene};
-use crate::collision::{Obb, box_box};
+use crate::collision::{Obb, boxes_touch};
 use crate::math::{Angle, Scalar, Vec2};
 use crate::track::{Level, MAX_COORDINATE_M};
 
@@ -57,7 +57,7 @@ fn is_clear(scene: &Scene<'_>, direction: Vec2, distance: Scalar) -> bool {
             && !car.is_ghost()
             && !is_pulling_away
             && first.aabb().overlaps(&other.aabb())
-            && box_box(&first, &other).is_some()
+            && boxes_touch(&first, &other)
     });
     !meets_car && (0..=probes).all(|number| !scene.track.blocks(&probe(number), Level::BOTH))
 }

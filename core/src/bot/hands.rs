@@ -68,7 +68,6 @@ impl Fingers {
             for _ in 0..scene.ticks {
                 wheel = eased_wheel(scene.chassis, wheel, keys);
                 drive(&mut scene.motion, scene.chassis, &Controls::new(wheel, keys), footing, rate);
-                scene.motion.heading = scene.motion.heading + rate.turn(scene.motion.spin);
                 scene.motion.pos += rate.travel(scene.motion.vel);
             }
         }

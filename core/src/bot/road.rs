@@ -19,7 +19,7 @@ pub(super) struct Place {
 impl Place {
     /// The place of `pos`, which is in `section` or a little beyond it.
     pub fn of(track: &Track<'_>, section: u32, pos: Vec2) -> Self {
-        let is_past = |ahead: &u32| !track.section(section + ahead).locate(pos).x.is_negative();
+        let is_past = |ahead: &u32| track.section(section + ahead).is_reached_by(pos);
         let section = track.wrap(section + (1..=MAX_WALK).take_while(is_past).count() as u32);
         Self { section, seen: track.section(section).locate(pos) }
     }

@@ -12,12 +12,19 @@ const OVERDRIVE: Scalar = Scalar::lit("1.1");
 pub(crate) struct Chassis {
     /// Half the length and half the width.
     pub half: Vec2,
+    /// From the centre to a corner.
+    pub radius: Scalar,
+    /// The furthest that it moves between two tests against walls and obstacles.
+    pub stride: Scalar,
     pub mass: Scalar,
     /// Mass over moment of inertia, for a uniform box.
     pub inv_inertia: Scalar,
     /// From the centre to either axle.
     pub axle: Scalar,
+    /// Spin gained for each m/s that an axle's force adds to the velocity.
+    pub spin_gain: Scalar,
     pub steer_step: Scalar,
+    /// The tangent of the front wheels' greatest angle.
     pub lock: Scalar,
     /// Over the square of the speed, this is the wheel angle of the tightest turn.
     pub tightest_turn: Scalar,
@@ -43,14 +50,17 @@ impl Chassis {
     pub fn new(spec: &CarSpec, rate: TickRate) -> Self {
         let size = Vec2::new(spec.length_m, spec.width_m);
         let inv_inertia = Scalar::from_int(12) / size.dot(size);
-        let axle = spec.wheelbase_m / 2;
+        let (half, axle) = (size / 2, spec.wheelbase_m / 2);
         Self {
-            half: size / 2,
+            half,
+            radius: half.length(),
+            stride: half.y - half.y / 8,
             mass: spec.mass_kg,
             inv_inertia,
             axle,
+            spin_gain: axle * inv_inertia,
             steer_step: rate.per_tick(spec.steer_rate_hz),
-            lock: spec.lock_rad,
+            lock: spec.lock_rad + spec.lock_rad * spec.lock_rad * spec.lock_rad / 3,
             tightest_turn: spec.wheelbase_m * spec.grip_mps2 * OVERDRIVE,
             grip_step: rate.per_tick(spec.grip_mps2) / 2,
             max_gain: Scalar::ONE / (axle * inv_inertia * axle).max(Scalar::ONE) / 2,

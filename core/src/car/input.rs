@@ -71,6 +71,10 @@ impl Input {
         self.buttons & RETIRE != 0
     }
 
+    pub(crate) const fn has_no_buttons(self) -> bool {
+        self.buttons == 0
+    }
+
     /// Only what a player may ask for.
     pub(crate) const fn without_retire(self) -> Self {
         Self { buttons: self.buttons & !RETIRE, ..self }

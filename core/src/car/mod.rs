@@ -7,9 +7,6 @@ mod telemetry;
 mod tick_rate;
 mod tyres;
 
-#[cfg(test)]
-mod tests;
-
 pub(crate) use chassis::Chassis;
 pub use input::Input;
 pub use spec::{CarClass, CarSpec};

@@ -37,7 +37,8 @@ impl Tyres {
         };
         Telemetry {
             speed_mps: self.speed,
-            steering_rad: self.front_axis.y,
+            // Within 2% of the arctangent.
+            steering_rad: self.steer - self.steer * self.steer * self.steer / 4,
             front_side_force: self.front.force / chassis.grip_step,
             front_grip: self.front.limit / chassis.grip_step,
             front_slide: slide(&self.front, FRONT_STIFFNESS),

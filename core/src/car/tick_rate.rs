@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::math::{Angle, Scalar, Vec2, shift_rounded};
+use crate::math::{Angle, Scalar, Vec2};
 
 /// Ticks in a second.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,7 +45,8 @@ impl TickRate {
             Self::Hz30 => 143_165_577,
             Self::Hz60 => 71_582_788,
         };
-        Scalar::from_bits(shift_rounded(i64::from(per_second.to_bits()) * seconds, 32) as i32)
+        // Nothing under 8,192 a second comes to an exact half step, so this favours no direction.
+        Scalar::from_bits(((i64::from(per_second.to_bits()) * seconds + (1 << 31)) >> 32) as i32)
     }
 
     #[inline]
@@ -56,11 +57,11 @@ impl TickRate {
     /// The turn made in a tick at `spin` radians a second.
     #[inline]
     pub(crate) fn turn(self, spin: Scalar) -> Angle {
-        // 2^32 / (2π hz)
-        let steps_per_radian = match self {
-            Self::Hz30 => 22_785_509,
-            Self::Hz60 => 11_392_755,
+        // 2^16 / (2π hz), to within 0.1%
+        let steps = match self {
+            Self::Hz30 => 348,
+            Self::Hz60 => 174,
         };
-        Angle::from_bits(shift_rounded(i64::from(spin.to_bits()) * steps_per_radian, 16) as u32)
+        Angle::from_bits((spin.to_bits() * steps) as u32)
     }
 }

@@ -7,12 +7,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Chassis, Input, TickRate};
-use crate::collision::{MAX_SPEED_MPS, MAX_SPIN_RADPS};
+use crate::collision::{Body, MAX_SPEED_MPS, MAX_SPIN_RADPS};
 use crate::math::{Angle, Scalar, Vec2};
 
 /// One over the slip angle at which an axle gives its full grip. The stiffer rear keeps the car straight.
-pub(super) const FRONT_STIFFNESS: i32 = 16;
-pub(super) const REAR_STIFFNESS: i32 = 24;
+pub(super) const FRONT_STIFFNESS: i32 = 2 * STIFFNESS_UNIT;
+pub(super) const REAR_STIFFNESS: i32 = 3 * STIFFNESS_UNIT;
+const STIFFNESS_UNIT: i32 = 8;
 /// Lock allowed at any speed: what the front tyres' slip needs at the limit, less the rear's.
 pub(crate) const SLIP_LOCK_RAD: Scalar = Scalar::lit("0.05");
 /// The front wheels turn into a slide by this share of its angle, as caster makes real ones do.
@@ -43,6 +44,14 @@ pub struct Motion {
     pub heading: Angle,
     /// Radians a second, anticlockwise.
     pub spin: Scalar,
+}
+
+impl Motion {
+    /// This motion for an impulse to change, at `offset` from the car's centre.
+    #[inline]
+    pub(crate) fn body(&mut self, offset: Vec2, chassis: &Chassis) -> Body<'_> {
+        Body { offset, vel: &mut self.vel, spin: &mut self.spin, inv_inertia: chassis.inv_inertia }
+    }
 }
 
 /// The controls as the car has them, each up to 1.
@@ -85,18 +94,18 @@ type Footing = (Scalar, Scalar);
 pub(crate) fn eased_wheel(chassis: &Chassis, wheel: Scalar, input: Input) -> Scalar {
     // 65536 / 127
     let wanted = Scalar::from_bits(i32::from(input.steer()) * 516) - wheel;
-    let is_returning = wanted.wide_mul(wheel).0 < 0;
+    let is_returning = wanted.wide_mul(wheel).is_negative();
     wheel + wanted.within(if is_returning { chassis.steer_step * 2 } else { chassis.steer_step })
 }
 
 impl Chassis {
-    /// The front wheels' angle at full lock. It shrinks with speed, so that full lock is always
+    /// The tangent of the front wheels' angle at full lock. It shrinks with speed, so that full lock is always
     /// just past the limit of grip.
     #[inline]
     pub fn lock_at(&self, inv_speed: Scalar) -> Scalar {
         // Capping the first product keeps the second in range; the lock is the limit there anyway.
-        let turn = (self.tightest_turn * inv_speed).min(Scalar::from_int(256)) * inv_speed;
-        (turn + SLIP_LOCK_RAD).min(self.lock)
+        let turn = self.tightest_turn.mul_floor(inv_speed).min(Scalar::from_int(256));
+        (turn.mul_floor(inv_speed) + SLIP_LOCK_RAD).min(self.lock)
     }
 }
 
@@ -111,15 +120,15 @@ fn pedal_shares(
     if controls.may_reverse && controls.brake > controls.throttle && speed < chassis.crawl() / 16 {
         let can_gain = speed * -REVERSE_RATIO < chassis.top_speed;
         let share = if can_gain {
-            (controls.throttle - controls.brake) * chassis.accel_share
+            (controls.throttle - controls.brake).mul_floor(chassis.accel_share)
         } else {
             Scalar::ZERO
         };
         return (share, Scalar::ZERO);
     }
-    let engine = (chassis.power_share * inv_speed).min(chassis.accel_share);
+    let engine = chassis.power_share.mul_floor(inv_speed).min(chassis.accel_share);
     let idle = if controls.throttle == Scalar::ZERO { ENGINE_BRAKE } else { Scalar::ZERO };
-    (controls.throttle * engine, (controls.brake * chassis.brake_share).max(idle))
+    (controls.throttle.mul_floor(engine), controls.brake.mul_floor(chassis.brake_share).max(idle))
 }
 
 /// One axle in one tick.
@@ -136,14 +145,13 @@ pub(super) struct Axle {
 /// What the tyres do in one tick, in the car's own frame.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Tyres {
-    forward: Vec2,
     pub(super) speed: Scalar,
     pub(super) inv_speed: Scalar,
     /// The engine's force, and that with brakes and drag.
     push: Scalar,
     along: Scalar,
-    /// The front wheels' direction.
-    pub(super) front_axis: Vec2,
+    /// The tangent of the front wheels' angle.
+    pub(super) steer: Scalar,
     pub(super) front: Axle,
     pub(super) rear: Axle,
 }
@@ -154,69 +162,85 @@ impl Tyres {
         motion: &Motion,
         chassis: &Chassis,
         controls: &Controls,
+        forward: Vec2,
         surface_grip: Scalar,
     ) -> Self {
-        let forward = motion.heading.direction();
         let local = motion.vel.to_frame(forward);
         let inv_speed = local.x.abs().max(chassis.crawl()).recip();
-        let grip = chassis.grip_step * surface_grip;
+        let grip = chassis.grip_step.mul_floor(surface_grip);
 
         let (drive_share, brake_share) = pedal_shares(chassis, controls, local.x, inv_speed);
-        let push = drive_share * grip * 2;
-        let of_top_speed = local.x * chassis.inv_top_speed;
-        let resistance = (brake_share.wide_mul(grip * 2)
-            + (of_top_speed * of_top_speed).wide_mul(chassis.drag_step))
-        .round();
+        let push = drive_share.mul_floor(grip * 2);
+        let of_top_speed = local.x.mul_floor(chassis.inv_top_speed);
+        let drag = of_top_speed.mul_floor(of_top_speed).wide_mul(chassis.drag_step);
+        let resistance = (brake_share.wide_mul(grip * 2) + drag).floor();
         // Brakes and drag can stop a car but never send it back.
         let along = push - (local.x + push).within(resistance);
 
-        let transfer = (drive_share - brake_share) * LOAD_TRANSFER;
-        let braking = brake_share * brake_share * BRAKE_COST;
-        let driving = drive_share * drive_share * DRIVE_COST;
-        let front_limit = grip * (Scalar::ONE - transfer - braking);
-        let rear_limit = grip * (chassis.balance + transfer - braking - driving).max(Scalar::ZERO);
+        let transfer = (drive_share - brake_share).wide_mul(LOAD_TRANSFER);
+        let braking = brake_share.mul_floor(BRAKE_COST).wide_mul(brake_share);
+        let driving = drive_share.mul_floor(DRIVE_COST).wide_mul(drive_share);
+        let front_limit = grip.mul_floor(Scalar::ONE - (transfer + braking).floor());
+        let rear_share =
+            (chassis.balance + (transfer - braking - driving).floor()).max(Scalar::ZERO);
 
         let swing = motion.spin * chassis.axle;
         let rear_slip = local.y - swing;
-        let mut angle = controls.wheel * chassis.lock_at(inv_speed);
+        let mut steer = controls.wheel.wide_mul(chassis.lock_at(inv_speed));
         if !local.x.is_negative() {
-            angle = (angle + rear_slip * inv_speed * CASTER).within(chassis.lock);
+            steer = steer + rear_slip.wide_mul(inv_speed.mul_floor(CASTER));
         }
-        // The first terms of cosine and sine. Their error only scales the force a little, never turns it.
-        let front_axis = Vec2::new(Scalar::ONE - angle * angle / 2, angle);
-        let front_slip = front_axis.cross(Vec2::new(local.x, local.y + swing));
+        let steer = steer.round().within(chassis.lock);
+        let rolling = local.x + wheelspin(chassis, controls, local.x);
+        let front_slip = local.y + swing - rolling * steer;
 
+        let bite = (grip * STIFFNESS_UNIT).mul_floor(inv_speed);
         let axle = |slip: Scalar, stiffness: i32, limit: Scalar| {
-            let gain = ((grip * stiffness) * inv_speed).min(chassis.max_gain);
+            let gain = (bite * (stiffness / STIFFNESS_UNIT)).min(chassis.max_gain);
             Axle { slip, limit, force: -(slip * gain).within(limit) }
         };
         let front = axle(front_slip, FRONT_STIFFNESS, front_limit);
-        let rear = axle(rear_slip, REAR_STIFFNESS, rear_limit);
-        Self { forward, speed: local.x, inv_speed, push, along, front_axis, front, rear }
+        let rear = axle(rear_slip, REAR_STIFFNESS, grip.mul_floor(rear_share));
+        Self { speed: local.x, inv_speed, push, along, steer, front, rear }
     }
 }
 
-/// Changes `motion`'s velocity and spin by one tick of tyre forces and drag.
+/// How much faster than the car its front wheels roll. Spinning wheels pull the way that they are
+/// steered, which lets a car with its nose against a wall turn off it without reversing.
 #[inline]
+fn wheelspin(chassis: &Chassis, controls: &Controls, speed: Scalar) -> Scalar {
+    let shortfall = chassis.crawl() - speed.abs();
+    if shortfall > Scalar::ZERO && controls.throttle > controls.brake {
+        (controls.throttle - controls.brake).mul_floor(shortfall * 2)
+    } else {
+        Scalar::ZERO
+    }
+}
+
+/// Turns a car by one tick of its spin, and then changes its velocity and spin by one tick of tyre
+/// forces and drag. Returns the unit vector along which it now points.
+#[inline(always)]
 pub(crate) fn drive(
     motion: &mut Motion,
     chassis: &Chassis,
     controls: &Controls,
     (surface_grip, surface_drag): Footing,
     rate: TickRate,
-) {
-    let tyres = Tyres::new(motion, chassis, controls, surface_grip);
-    let (front, rear) = (tyres.front_axis.left() * tyres.front.force, tyres.rear.force);
-    let change = Vec2::new(tyres.along + front.x, front.y + rear);
-    let mut vel = motion.vel + change.out_of_frame(tyres.forward);
+) -> Vec2 {
+    motion.heading = motion.heading + rate.turn(motion.spin);
+    let forward = motion.heading.direction();
+    let tyres = Tyres::new(motion, chassis, controls, forward, surface_grip);
+    let (front, rear) = (tyres.front.force, tyres.rear.force);
+    let scrub = tyres.steer.mul_floor(front);
+    let mut vel = motion.vel + Vec2::new(tyres.along - scrub, front + rear).out_of_frame(forward);
     if surface_drag != Scalar::ZERO {
         vel -= vel * rate.per_tick(surface_drag);
     }
-    motion.vel = vel.within(MAX_SPEED_MPS);
-    motion.spin = (motion.spin + (front.y - rear) * (chassis.axle * chassis.inv_inertia))
-        .within(MAX_SPIN_RADPS);
+    motion.vel = vel.capped(MAX_SPEED_MPS);
+    motion.spin = (motion.spin + (front - rear) * chassis.spin_gain).capped(MAX_SPIN_RADPS);
     let is_driven = tyres.push != Scalar::ZERO;
     if !is_driven && motion.vel.max_abs() < REST_MPS && motion.spin.abs() < REST_RADPS {
         (motion.vel, motion.spin) = (Vec2::ZERO, Scalar::ZERO);
     }
+    forward
 }

@@ -21,9 +21,10 @@ pub(crate) fn box_circle(body: &Obb, centre: Vec2, radius: Scalar) -> Option<Con
             (Vec2::new(Scalar::ZERO, Scalar::ONE.signed_by(offset.y)), radius + inside.y)
         }
     };
+    let normal = -toward_circle;
     Some(Contact {
-        normal: -toward_circle.out_of_frame(body.axis),
-        point: body.centre + nearest.out_of_frame(body.axis),
+        normal: normal.out_of_frame(body.axis),
+        offset: nearest.to_frame(normal),
         depth,
     })
 }

@@ -1,4 +1,4 @@
-//! Where a box presses on a flat face.
+//! Where a box presses on a wall.
 
 use super::Obb;
 use crate::math::{Scalar, Vec2};
@@ -11,41 +11,44 @@ pub(super) struct Pressure {
     pub depth: Scalar,
 }
 
-/// Clips `body`, given in the face's frame, to the face: the stretch of the x axis within
+/// Clips `body`, given in the wall's frame, to its face: the stretch of the x axis within
 /// `half_length` of the origin, with free space above it.
-///
-/// One point stands for the whole contact. It slides from the deepest corner to the middle of the
-/// edge as the edge lies flatter, so a square hit gives no spin and a resting car does not rock.
+/// As between boxes, one point stands for the whole contact.
+#[inline(always)]
 pub(super) fn press_on_face(body: &Obb, half_length: Scalar) -> Option<Pressure> {
-    let upward = |v: Vec2| if v.y.is_negative() { -v } else { v };
-    let long = upward(body.axis * body.half.x);
-    let short = upward(body.axis.left() * body.half.y);
+    // Half the length and half the width as vectors, each pointing upward.
+    let size = body.axis.abs();
+    let mut long = Vec2::new(size.x.mul_floor(body.half.x), size.y.mul_floor(body.half.x));
+    let mut short = Vec2::new(-size.y.mul_floor(body.half.y), size.x.mul_floor(body.half.y));
+    if body.axis.x.is_negative() != body.axis.y.is_negative() {
+        (long.x, short.x) = (-long.x, -short.x);
+    }
     let lowest = body.centre - long - short;
 
     // Two edges rise from the lowest corner, one to each side.
     let use_long = if lowest.x.abs() <= half_length {
-        body.axis.y.abs() <= body.axis.x.abs()
+        size.y <= size.x
     } else {
         (long.x < short.x) != lowest.x.is_negative()
     };
     let edge = if use_long { long + long } else { short + short };
 
-    let clipped = |end: Vec2| {
-        let x = end.x.within(half_length);
-        let run = x - lowest.x;
-        if x == end.x {
-            Some(end)
-        } else if run.abs() <= edge.x.abs() && run.wide_mul(edge.x).0 >= 0 && edge.x != Scalar::ZERO
-        {
-            Some(Vec2::new(x, lowest.y + edge.y.scaled(run, edge.x)))
-        } else {
-            None
-        }
+    let height_at = |x: Scalar| lowest.y + edge.y.portion(x - lowest.x, edge.x);
+    let far = lowest + edge;
+    let (near_x, far_x) = (lowest.x.within(half_length), far.x.within(half_length));
+    if near_x == far_x && near_x != lowest.x && far_x != far.x {
+        // The whole edge is beyond one end of the face.
+        return None;
+    }
+    let near_y = if near_x == lowest.x { lowest.y } else { height_at(near_x) };
+    if !near_y.is_negative() {
+        return None;
+    }
+    let far_y = if far_x == far.x { far.y } else { height_at(far_x) };
+    let slide = if far_y.is_negative() {
+        (far_x - near_x).portion(far_y, far_y + near_y)
+    } else {
+        Scalar::ZERO
     };
-    let near = clipped(lowest).filter(|near| near.y.is_negative())?;
-    let along = match clipped(lowest + edge) {
-        Some(far) if far.y.is_negative() => near.x + (far.x - near.x).scaled(far.y, far.y + near.y),
-        _ => near.x,
-    };
-    Some(Pressure { along, depth: -near.y })
+    Some(Pressure { along: near_x + slide, depth: -near_y })
 }

@@ -3,22 +3,23 @@
 //! Real impulses would not fit Q16.16, so they are in units of the pair's reduced mass: an impulse
 //! is the change that it makes to the relative velocity of the two centres.
 
-use super::Contact;
-use crate::math::{Scalar, Vec2};
+use crate::math::{Scalar, Vec2, Wide};
 
 /// Limit on each component of a velocity. It keeps the arithmetic in range and the substeps few.
 pub(crate) const MAX_SPEED_MPS: Scalar = Scalar::from_int(128);
 /// Limit on spin: at 30 Hz a car turns by under an eighth of a turn in a tick.
 pub(crate) const MAX_SPIN_RADPS: Scalar = Scalar::from_int(20);
+/// Beyond any car's corner. Only a car placed deep inside an obstacle has a contact further off.
+const MAX_ARM_M: Scalar = Scalar::from_int(4);
 /// Slower impacts do not bounce, so that a car can lean on a wall or on another car.
 const BOUNCE_FROM_MPS: Scalar = Scalar::lit("0.5");
 
 /// What an impulse needs to know of a car, and changes.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Body {
-    pub centre: Vec2,
-    pub vel: Vec2,
-    pub spin: Scalar,
+pub(crate) struct Body<'a> {
+    /// From its centre to the contact: x along the contact's normal, y to the left of that.
+    pub offset: Vec2,
+    pub vel: &'a mut Vec2,
+    pub spin: &'a mut Scalar,
     /// Mass over moment of inertia, per square metre.
     pub inv_inertia: Scalar,
 }
@@ -29,85 +30,100 @@ pub(crate) struct Material {
     pub friction: Scalar,
 }
 
-/// One body's lever for impulses along one direction.
-struct Lever {
-    arm: Scalar,
-    /// Spin gained for each m/s that the body's centre gains.
-    spin_gain: Scalar,
+/// How one body's spin and the contact act on each other. Vectors are in the contact's frame: x
+/// along its normal, y across it.
+struct Lever<'a> {
+    spin: &'a mut Scalar,
+    /// The contact's velocity for each rad/s of spin.
+    arm: Vec2,
+    /// Spin gained from a unit impulse.
+    gain: Vec2,
 }
 
-impl Body {
-    #[inline]
-    fn lever(&self, point: Vec2, direction: Vec2) -> Lever {
-        let arm = (point - self.centre).cross(direction);
-        Lever { arm, spin_gain: arm * self.inv_inertia }
-    }
-
-    #[inline]
-    fn speed_at(&self, lever: &Lever, direction: Vec2) -> Scalar {
-        (self.vel.wide_dot(direction) + self.spin.wide_mul(lever.arm)).round()
-    }
-
-    #[inline]
-    fn push(&mut self, lever: &Lever, direction: Vec2, change_mps: Scalar) {
-        self.vel = (self.vel + direction * change_mps).within(MAX_SPEED_MPS);
-        self.spin = (self.spin + lever.spin_gain * change_mps).within(MAX_SPIN_RADPS);
+impl<'a> Lever<'a> {
+    /// `ease` is the gain for each metre of arm.
+    #[inline(always)]
+    fn new(spin: &'a mut Scalar, offset: Vec2, ease: Scalar) -> Self {
+        let arm = offset.left();
+        Self { spin, arm, gain: Vec2::new(arm.x * ease, arm.y.mul_floor(ease)) }
     }
 }
 
-/// Applies the two impulses through `push`, which is given a direction and a rule that turns the
-/// contact's speed along it, and the change that a unit impulse makes to that, into an impulse.
-/// Returns the closing speed, or zero if the bodies were parting.
-#[inline]
+/// The impulse that changes the contact's speed by one, along the component that `part` picks.
+#[inline(always)]
+fn unit_impulse(levers: &[Lever<'_>], part: impl Fn(Vec2) -> Scalar) -> Scalar {
+    let turning = |give: Wide, lever: &Lever<'_>| give + part(lever.arm).wide_mul(part(lever.gain));
+    levers.iter().fold(Scalar::ONE.into(), turning).floor().recip()
+}
+
+/// Answers a contact whose bodies' centres have the relative velocity `vel`. Returns the closing
+/// speed and the change to `vel`, or `None` if the bodies were parting.
+#[inline(always)]
 fn respond(
-    contact: &Contact,
+    levers: &mut [Lever<'_>],
+    vel: Vec2,
+    normal: Vec2,
     material: Material,
-    mut push: impl FnMut(Vec2, &mut dyn FnMut(Scalar, Scalar) -> Scalar) -> Scalar,
-) -> Scalar {
-    let mut closing = Scalar::ZERO;
-    let pressed = push(contact.normal, &mut |speed, give| {
-        closing = (-speed).max(Scalar::ZERO);
-        let bounce = if closing > BOUNCE_FROM_MPS { material.restitution } else { Scalar::ZERO };
-        closing.scaled(Scalar::ONE + bounce, give)
-    });
-    if pressed > Scalar::ZERO {
-        push(contact.normal.left(), &mut |speed, give| {
-            (-speed / give).within(pressed * material.friction)
-        });
+) -> Option<(Scalar, Vec2)> {
+    let parting =
+        levers.iter().fold(normal.wide_dot(vel), |sum, it| sum + it.spin.wide_mul(it.arm.x));
+    if !parting.is_negative() {
+        return None;
     }
-    closing
+    let closing = -parting.floor();
+    let bounce = if closing > BOUNCE_FROM_MPS {
+        closing.mul_floor(material.restitution)
+    } else {
+        Scalar::ZERO
+    };
+    let pressed = (closing + bounce).mul_floor(unit_impulse(levers, |arm| arm.x));
+    for lever in levers.iter_mut() {
+        *lever.spin += lever.gain.x * pressed;
+    }
+
+    let sliding =
+        levers.iter().fold(normal.wide_cross(vel), |sum, it| sum + it.spin.wide_mul(it.arm.y));
+    let rubbed = sliding.abs().floor().mul_floor(unit_impulse(levers, |arm| arm.y));
+    let rubbed = rubbed.min(pressed.mul_floor(material.friction));
+    let rubbed = if sliding.is_negative() { rubbed } else { -rubbed };
+    for lever in levers {
+        *lever.spin = (*lever.spin + lever.gain.y * rubbed).capped(MAX_SPIN_RADPS);
+    }
+    Some((closing, Vec2::new(pressed, rubbed).out_of_frame(normal)))
 }
 
 /// Collides two moving bodies. `share_a` is b's mass over the sum of both: the share of any change
 /// that falls to a. Returns the closing speed.
+#[inline(always)]
 pub(crate) fn collide(
-    a: &mut Body,
-    b: &mut Body,
+    a: Body<'_>,
+    b: Body<'_>,
     share_a: Scalar,
-    contact: &Contact,
+    normal: Vec2,
     material: Material,
 ) -> Scalar {
     let share_b = Scalar::ONE - share_a;
-    respond(contact, material, |direction, rule| {
-        let (lever_a, lever_b) =
-            (a.lever(contact.point, direction), b.lever(contact.point, direction));
-        let speed = a.speed_at(&lever_a, direction) - b.speed_at(&lever_b, direction);
-        let turning = share_a.wide_mul(lever_a.arm * lever_a.spin_gain)
-            + share_b.wide_mul(lever_b.arm * lever_b.spin_gain);
-        let impulse = rule(speed, Scalar::ONE + turning.round());
-        a.push(&lever_a, direction, impulse * share_a);
-        b.push(&lever_b, direction, -impulse * share_b);
-        impulse
-    })
+    // b's arm is reversed, since b gets the opposite impulse.
+    let mut levers = [
+        Lever::new(a.spin, a.offset, a.inv_inertia.mul_floor(share_a)),
+        Lever::new(b.spin, -b.offset, b.inv_inertia.mul_floor(share_b)),
+    ];
+    let Some((closing, change)) = respond(&mut levers, *a.vel - *b.vel, normal, material) else {
+        return Scalar::ZERO;
+    };
+    let for_a = change * share_a;
+    *a.vel = (*a.vel + for_a).capped(MAX_SPEED_MPS);
+    *b.vel = (*b.vel + for_a - change).capped(MAX_SPEED_MPS);
+    closing
 }
 
 /// Collides a body with something that does not move. Returns the closing speed.
-pub(crate) fn collide_fixed(body: &mut Body, contact: &Contact, material: Material) -> Scalar {
-    respond(contact, material, |direction, rule| {
-        let lever = body.lever(contact.point, direction);
-        let impulse =
-            rule(body.speed_at(&lever, direction), Scalar::ONE + lever.arm * lever.spin_gain);
-        body.push(&lever, direction, impulse);
-        impulse
-    })
+#[inline(always)]
+pub(crate) fn collide_fixed(body: Body<'_>, normal: Vec2, material: Material) -> Scalar {
+    let mut levers = [Lever::new(body.spin, body.offset.capped(MAX_ARM_M), body.inv_inertia)];
+    let Some((closing, change)) = respond(&mut levers, *body.vel, normal, material) else {
+        return Scalar::ZERO;
+    };
+    *body.vel = (*body.vel + change).capped(MAX_SPEED_MPS);
+    closing
 }

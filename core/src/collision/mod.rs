@@ -15,7 +15,7 @@ mod tests;
 
 pub(crate) use circle::box_circle;
 pub(crate) use impulse::{Body, MAX_SPEED_MPS, MAX_SPIN_RADPS, Material, collide, collide_fixed};
-pub(crate) use sat::box_box;
+pub(crate) use sat::{box_box, boxes_touch};
 pub(crate) use shapes::{Aabb, Contact, Obb};
 pub(crate) use wall::{Segment, box_wall};
 

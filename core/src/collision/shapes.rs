@@ -13,44 +13,50 @@ pub(crate) struct Obb {
 }
 
 impl Obb {
-    /// How far the box reaches from its centre along x and y.
-    #[inline]
-    pub fn extent(&self) -> Vec2 {
-        extent(self.half, self.axis)
-    }
-
     #[inline]
     pub fn aabb(&self) -> Aabb {
-        Aabb { centre: self.centre, half: self.extent() }
+        Aabb::around(self.centre, extent(self.half, self.axis.abs()))
+    }
+
+    /// The sizes of the cosine and sine of the angle between this box and `axis`.
+    #[inline]
+    pub fn tilt(&self, axis: Vec2) -> Vec2 {
+        Vec2::new(self.axis.wide_dot(axis).abs().floor(), self.axis.wide_cross(axis).abs().floor())
     }
 }
 
-/// How far a box reaches along the axes of a frame in which it points along `axis`.
+/// How far a box reaches from its centre, along and across a direction from which it has this `tilt`.
 #[inline]
-pub(super) fn extent(half: Vec2, axis: Vec2) -> Vec2 {
-    let size = axis.abs();
-    Vec2::new(half.dot(size), half.dot(Vec2::new(size.y, size.x)))
+pub(super) fn extent(half: Vec2, tilt: Vec2) -> Vec2 {
+    Vec2::new(half.wide_dot(tilt).floor(), half.wide_dot(Vec2::new(tilt.y, tilt.x)).floor())
 }
 
 /// An axis-aligned bounding box.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Aabb {
-    pub centre: Vec2,
-    pub half: Vec2,
+    min: Vec2,
+    max: Vec2,
 }
 
 impl Aabb {
     #[inline]
+    pub fn around(centre: Vec2, half: Vec2) -> Self {
+        Self { min: centre - half, max: centre + half }
+    }
+
+    #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
-        (self.centre.x - other.centre.x).abs() <= self.half.x + other.half.x
-            && (self.centre.y - other.centre.y).abs() <= self.half.y + other.half.y
+        self.min.x <= other.max.x
+            && other.min.x <= self.max.x
+            && self.min.y <= other.max.y
+            && other.min.y <= self.max.y
     }
 
     /// The box around every place that this one takes while it moves by `travel`.
     #[inline]
     pub fn swept(&self, travel: Vec2) -> Self {
-        let halfway = travel / 2;
-        Self { centre: self.centre + halfway, half: self.half + halfway.abs() }
+        let back = Vec2::new(travel.x.min(Scalar::ZERO), travel.y.min(Scalar::ZERO));
+        Self { min: self.min + back, max: self.max + (travel - back) }
     }
 }
 
@@ -59,7 +65,15 @@ impl Aabb {
 pub(crate) struct Contact {
     /// Unit vector along which the first shape must move to come free.
     pub normal: Vec2,
-    pub point: Vec2,
+    /// From the first shape's centre to the point of contact: x along the normal, y to its left.
+    pub offset: Vec2,
     /// How far it must move; positive.
     pub depth: Scalar,
+}
+
+impl Contact {
+    /// The point of contact, given the first shape's centre.
+    pub fn point(&self, centre: Vec2) -> Vec2 {
+        centre + self.offset.out_of_frame(self.normal)
+    }
 }

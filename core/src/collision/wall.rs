@@ -6,8 +6,8 @@
 
 use super::clip::press_on_face;
 use super::shapes::extent;
-use super::{Contact, Obb, SLOP_M};
-use crate::math::{Scalar, Vec2, Wide};
+use super::{Aabb, Contact, Obb, SLOP_M};
+use crate::math::{Scalar, Vec2};
 
 /// Cosine of 45°. A box that meets a face at more than this to its normal, round an outside
 /// corner, is touching the neighbouring segment.
@@ -24,10 +24,16 @@ pub(crate) struct Segment {
 }
 
 impl Segment {
-    /// Whether `point` is within `distance` of the wall's line, on either side.
+    /// A quick, loose bounding box. Testing it first also keeps the full test's arithmetic in range.
     #[inline]
-    pub fn is_within(&self, point: Vec2, distance: Scalar) -> bool {
-        self.direction.wide_cross(point - self.centre).0.abs() < Wide::from(distance).0
+    pub fn aabb(&self) -> Aabb {
+        Aabb::around(self.centre, Vec2::new(self.half_length, self.half_length))
+    }
+
+    /// How far `point` is in front of the wall's line.
+    #[inline]
+    pub fn height_of(&self, point: Vec2) -> Scalar {
+        self.direction.wide_cross(point - self.centre).floor()
     }
 
     /// Whether a point that moves from `from` to `to` passes from the front of the wall to its back.
@@ -37,28 +43,33 @@ impl Segment {
         if from.y.is_negative() || !to.y.is_negative() {
             return false;
         }
-        let along = from.x + (to.x - from.x).scaled(from.y, from.y - to.y);
+        let along = from.x + (to.x - from.x).portion(from.y, from.y - to.y);
         along.abs() <= self.half_length + SLOP_M
     }
 }
 
+#[inline(always)]
 pub(crate) fn box_wall(body: &Obb, wall: &Segment) -> Option<Contact> {
-    let centre = (body.centre - wall.centre).to_frame(wall.direction);
-    if centre.y.is_negative() {
+    let (height, tilt) = (wall.height_of(body.centre), body.tilt(wall.direction));
+    let reach = extent(body.half, tilt);
+    if height.is_negative() || height >= reach.y {
         return None;
     }
-    let seen = Obb { centre, axis: body.axis.to_frame(wall.direction), half: body.half };
-    let reach = seen.extent();
-    if centre.y >= reach.y || centre.x.abs() >= wall.half_length + reach.x {
+    let centre = Vec2::new(wall.direction.dot(body.centre - wall.centre), height);
+    if centre.x.abs() >= wall.half_length + reach.x {
         return None;
     }
+    let cos = if wall.direction.wide_dot(body.axis).is_negative() { -tilt.x } else { tilt.x };
+    let sin = if wall.direction.wide_cross(body.axis).is_negative() { -tilt.y } else { tilt.y };
+    let seen = Obb { centre, axis: Vec2::new(cos, sin), half: body.half };
     let face = press_on_face(&seen, wall.half_length)?;
 
-    if centre.x.abs() + reach.x > wall.half_length {
+    let has_corner = wall.corners != [Scalar::ONE; 2];
+    if has_corner && centre.x.abs() + reach.x > wall.half_length {
         // The box overhangs an end, so its own axes may separate the two or give a shorter way out.
         let offset = centre.to_frame(seen.axis);
         let overlap =
-            body.half + extent(Vec2::new(wall.half_length, Scalar::ZERO), seen.axis) - offset.abs();
+            body.half + extent(Vec2::new(wall.half_length, Scalar::ZERO), tilt) - offset.abs();
         let (axis, side, depth) = if overlap.x < overlap.y {
             (seen.axis, offset.x, overlap.x)
         } else {
@@ -71,8 +82,13 @@ pub(crate) fn box_wall(body: &Obb, wall: &Segment) -> Option<Contact> {
         let corner = wall.corners[usize::from(!normal.x.is_negative())];
         if depth < face.depth && corner < Scalar::ONE {
             if normal.y >= corner {
-                let point = wall.centre + wall.direction * wall.half_length.signed_by(normal.x);
-                return Some(Contact { normal: normal.out_of_frame(wall.direction), point, depth });
+                let end = Vec2::new(wall.half_length.signed_by(normal.x), Scalar::ZERO);
+                let offset = (end - centre).to_frame(normal);
+                return Some(Contact {
+                    normal: normal.out_of_frame(wall.direction),
+                    offset,
+                    depth,
+                });
             }
             if normal.y < GLANCING {
                 return None;
@@ -81,7 +97,7 @@ pub(crate) fn box_wall(body: &Obb, wall: &Segment) -> Option<Contact> {
     }
     Some(Contact {
         normal: wall.direction.left(),
-        point: wall.centre + wall.direction * face.along,
+        offset: Vec2::new(-height, centre.x - face.along),
         depth: face.depth,
     })
 }

@@ -6,38 +6,32 @@ use serde::{Deserialize, Serialize};
 
 use super::{Scalar, Vec2, shift_rounded};
 
-const QUARTER: u32 = 1 << 30;
 const HALF: u32 = 1 << 31;
+/// Entries of the table in a quarter turn.
+const QUARTER: usize = 256;
 
-/// `round(2^24 sin(i π/512))`. The last entry only pads the interpolation at exactly a quarter turn.
-static SINES: [i32; 258] = sine_table();
+/// `round(2^24 sin(i π/512))` for three quarters of a turn, so that the sine and the cosine of any
+/// angle up to a half turn are both there. The last entry only pads the interpolation.
+static SINES: [i32; 3 * QUARTER + 2] = sine_table();
 
 /// Sums Taylor's series in Q2.62, far more precisely than the table keeps.
-const fn sine_table() -> [i32; 258] {
+const fn sine_table() -> [i32; 3 * QUARTER + 2] {
     const HALF_PI_Q62: i128 = 0x6487_ED51_10B4_611A;
-    let mut table = [0; 258];
+    let mut table = [0; 3 * QUARTER + 2];
     let mut i = 0;
-    while i < table.len() {
-        let x = HALF_PI_Q62 * i as i128 / 256;
+    while i <= QUARTER {
+        let x = HALF_PI_Q62 * i as i128 / QUARTER as i128;
         let (mut term, mut sum, mut power) = (x, x, 1);
         while term != 0 {
             term = -((((term * x) >> 62) * x) >> 62) / ((power + 1) * (power + 2));
             sum += term;
             power += 2;
         }
-        table[i] = ((sum + (1 << 37)) >> 38) as i32;
+        let sine = ((sum + (1 << 37)) >> 38) as i32;
+        (table[i], table[2 * QUARTER - i], table[2 * QUARTER + i]) = (sine, sine, -sine);
         i += 1;
     }
     table
-}
-
-/// The sine of `turns` in `0..=QUARTER`.
-#[inline]
-fn quarter_sine(turns: u32) -> Scalar {
-    let index = (turns >> 22).min(256) as usize;
-    let between = ((turns >> 9) & 0x1FFF) as i32;
-    let (low, high) = (SINES[index], SINES[index + 1]);
-    Scalar::from_bits((low + (((high - low) * between) >> 13) + 128) >> 8)
 }
 
 /// A direction, anticlockwise from +x, in 2^32 steps to the turn. Sums wrap, as angles do.
@@ -68,14 +62,14 @@ impl Angle {
     /// The unit vector: cosine and sine, each within one step of the true value.
     #[inline]
     pub fn direction(self) -> Vec2 {
-        let into_quarter = self.0 % QUARTER;
-        let (sin, cos) = (quarter_sine(into_quarter), quarter_sine(QUARTER - into_quarter));
-        match self.0 / QUARTER {
-            0 => Vec2::new(cos, sin),
-            1 => Vec2::new(-sin, cos),
-            2 => Vec2::new(-cos, -sin),
-            _ => Vec2::new(sin, -cos),
-        }
+        // Working from the angle's size makes a mirrored angle give exactly the mirrored vector.
+        let size = (self.0 as i32).unsigned_abs();
+        let (index, between) = ((size >> 22) as usize, (size >> 9 & 0x1FFF) as i32);
+        let sine = |at: usize| {
+            let rise = ((SINES[at + 1] - SINES[at]) * between) >> 13;
+            Scalar::from_bits((SINES[at] + rise + 128) >> 8)
+        };
+        Vec2::new(sine(index + QUARTER), if self.0 < HALF { sine(index) } else { -sine(index) })
     }
 
     /// The angle of a vector that is not zero, to within 2^-17 turns. By bisection, and so slow:

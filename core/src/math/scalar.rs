@@ -70,6 +70,12 @@ impl Scalar {
         self.to_bits() < 0
     }
 
+    /// Half of a number that is not negative, rounded down.
+    #[inline]
+    pub(crate) const fn half(self) -> Self {
+        Self::from_bits(self.to_bits() >> 1)
+    }
+
     /// Negated if `sign` is negative.
     #[inline]
     pub(crate) fn signed_by(self, sign: Self) -> Self {
@@ -79,7 +85,29 @@ impl Scalar {
     /// Held within `-limit..=limit`; `limit` is not negative.
     #[inline]
     pub(crate) fn within(self, limit: Self) -> Self {
-        self.min(limit).max(-limit)
+        let bits = limit.to_bits();
+        Self::from_bits(self.to_bits().min(bits).max(-bits))
+    }
+
+    /// The same as [`Self::within`], and quicker for a limit that is hardly ever reached.
+    #[inline]
+    pub(crate) fn capped(self, limit: Self) -> Self {
+        #[cold]
+        fn reached() {}
+
+        let limit_bits = limit.to_bits() as u32;
+        if (self.to_bits() as u32).wrapping_add(limit_bits) <= 2 * limit_bits {
+            return self;
+        }
+        reached();
+        limit.signed_by(self)
+    }
+
+    /// The product rounded down, which takes half the instructions. It is for sizes and shares,
+    /// which have no direction to favour.
+    #[inline]
+    pub(crate) fn mul_floor(self, other: Self) -> Self {
+        self.wide_mul(other).floor()
     }
 
     /// The exact product.
@@ -92,6 +120,12 @@ impl Scalar {
     #[inline]
     pub(crate) fn scaled(self, numerator: Self, denominator: Self) -> Self {
         self.wide_mul(numerator).over(denominator)
+    }
+
+    /// `self * part / whole`, toward zero, where `part` is no larger than `whole`.
+    #[inline]
+    pub(crate) fn portion(self, part: Self, whole: Self) -> Self {
+        Self::narrow(self.wide_mul(part).0 / i64::from(whole.to_bits()))
     }
 
     /// `1 / self` for `self` of at least 1/16,384, by a 32-bit division: a Cortex-M4 has those in hardware.
@@ -121,6 +155,22 @@ impl Wide {
     #[inline]
     pub fn round(self) -> Scalar {
         Scalar::narrow(shift_rounded(self.0, 16))
+    }
+
+    /// The [`Scalar`] at or below this, which must exist.
+    #[inline]
+    pub fn floor(self) -> Scalar {
+        Scalar::narrow(self.0 >> 16)
+    }
+
+    #[inline]
+    pub fn abs(self) -> Self {
+        Self(self.0.abs())
+    }
+
+    #[inline]
+    pub fn is_negative(self) -> bool {
+        self.0 < 0
     }
 
     /// The quotient, toward zero and saturating.

@@ -79,15 +79,17 @@ impl Vec2 {
     }
 
     /// This vector as seen from the unit vector `axis`: x along it, y to its left.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn to_frame(self, axis: Self) -> Self {
         Self::new(axis.dot(self), axis.cross(self))
     }
 
     /// The reverse of [`Self::to_frame`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn out_of_frame(self, axis: Self) -> Self {
-        self.to_frame(Self::new(axis.x, -axis.y))
+        let x = self.x.wide_mul(axis.x) - self.y.wide_mul(axis.y);
+        let y = self.x.wide_mul(axis.y) + self.y.wide_mul(axis.x);
+        Self::new(x.round(), y.round())
     }
 
     #[inline]
@@ -104,13 +106,19 @@ impl Vec2 {
     #[inline]
     pub(crate) fn length_bound(self) -> Scalar {
         let size = self.abs();
-        size.x.max(size.y) + size.x.min(size.y) / 2
+        size.x.max(size.y) + size.x.min(size.y).half()
     }
 
     /// Each component held within `-limit..=limit`.
     #[inline]
     pub(crate) fn within(self, limit: Scalar) -> Self {
         Self::new(self.x.within(limit), self.y.within(limit))
+    }
+
+    /// The same as [`Self::within`], and quicker for a limit that is hardly ever reached.
+    #[inline]
+    pub(crate) fn capped(self, limit: Scalar) -> Self {
+        Self::new(self.x.capped(limit), self.y.capped(limit))
     }
 
     /// Whether both components are within `-limit..=limit`; safe on any bits.

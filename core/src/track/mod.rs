@@ -1,6 +1,6 @@
 //! A compiled track: flat, read-only bytes that the core borrows, from flash if need be.
 //!
-//! The crate `minirace-tracks` makes these bytes, and `docs/tracks.md` specifies them.
+//! The crate `minirace-tracks` makes these bytes, and `docs/compiled-tracks.md` specifies them.
 
 mod header;
 mod quadtree;
@@ -12,7 +12,7 @@ mod validate;
 use core::fmt;
 
 pub(crate) use header::Header;
-pub(crate) use quadtree::{Item, is_near};
+pub(crate) use quadtree::{Item, Leaf};
 pub(crate) use records::{Figure, Gate, Level, Section};
 pub use scenery::{Checkpoint, Outline, Patch, RoadSlice, Shape, Storey, Surface, Wall};
 

@@ -4,7 +4,7 @@
 //! no search of neighbouring cells.
 
 use super::{Figure, Level, Track, records};
-use crate::collision::{Aabb, Obb, Segment, box_wall};
+use crate::collision::{Obb, Segment, box_wall};
 use crate::math::Vec2;
 
 /// A node of the tree, packed in one word.
@@ -96,18 +96,11 @@ impl<'a> Track<'a> {
         self.leaf_at(body.centre).items(self).any(|item| match item {
             Item::Wall(wall, wall_level) => {
                 wall_level.meets(level)
-                    && is_near(&wall, &bounds)
+                    && wall.aabb().overlaps(&bounds)
                     && box_wall(body, &wall).is_some()
             }
             Item::Obstacle(figure) => figure.contact(body, &bounds).is_some(),
             Item::Patch(_) => false,
         })
     }
-}
-
-/// A cheap first test of a wall against a bounding box. It also keeps the full test's arithmetic in range.
-#[inline]
-pub(crate) fn is_near(wall: &Segment, bounds: &Aabb) -> bool {
-    let half = Vec2::new(wall.half_length, wall.half_length);
-    bounds.overlaps(&Aabb { centre: wall.centre, half })
 }

@@ -4,7 +4,7 @@
 use crate::collision::{Aabb, Contact, Obb, Segment, box_box, box_circle};
 use crate::math::{Scalar, Vec2};
 
-pub(super) const SECTION_BYTES: usize = 32;
+pub(super) const SECTION_BYTES: usize = 36;
 pub(super) const GATE_BYTES: usize = 20;
 pub(super) const WALL_BYTES: usize = 28;
 pub(super) const FIGURE_BYTES: usize = 28;
@@ -87,6 +87,9 @@ pub(crate) struct Section {
     pub road: [Scalar; 2],
     /// Offsets of the verges' outer edges.
     pub bounds: [Scalar; 2],
+    /// Offsets between which there is no wall, obstacle or patch, from the track's reach before the
+    /// section to as far after it.
+    pub clear: [Scalar; 2],
     /// Offsets between which a car's centre clears the edges and the obstacles. For bots only.
     pub lane: [Scalar; 2],
     /// Offset and radius of the racing line. For bots only.
@@ -106,6 +109,7 @@ impl Section {
             direction: Vec2::new(reader.short(14), reader.short(14)),
             road: [reader.short(8), reader.short(8)],
             bounds: [reader.short(8), reader.short(8)],
+            clear: [reader.short(8), reader.short(8)],
             lane: [reader.short(8), reader.short(8)],
             line: reader.short(8),
             radius: reader.short(4),
@@ -170,7 +174,7 @@ impl Figure {
     #[inline]
     fn aabb(&self) -> Aabb {
         if self.is_round {
-            Aabb { centre: self.frame.centre, half: self.frame.half }
+            Aabb::around(self.frame.centre, self.frame.half)
         } else {
             self.frame.aabb()
         }
@@ -184,12 +188,12 @@ impl Figure {
         } else if self.is_round {
             box_circle(body, self.frame.centre, self.frame.half.x)
         } else {
-            box_box(body, &self.frame)
+            box_box(body, &self.frame).map(|(contact, _)| contact)
         }
     }
 
     pub fn contains(&self, point: Vec2) -> bool {
-        if !self.aabb().overlaps(&Aabb { centre: point, half: Vec2::ZERO }) {
+        if !self.aabb().overlaps(&Aabb::around(point, Vec2::ZERO)) {
             return false;
         }
         let (offset, half) =

@@ -1,6 +1,7 @@
 //! Positions along and across a road.
 
 use super::{Level, Section, Track};
+use crate::collision::Obb;
 use crate::math::{Scalar, Vec2};
 
 /// A point further than this from a section is simply "far"; the limit keeps sums in range.
@@ -10,7 +11,25 @@ impl Section {
     /// `point` as seen from the start of this section: x along the road, y to its left.
     #[inline]
     pub fn locate(&self, point: Vec2) -> Vec2 {
-        (point - self.start).within(FAR_M).to_frame(self.direction)
+        let offset = (point - self.start).capped(FAR_M);
+        Vec2::new(
+            self.direction.wide_dot(offset).floor(),
+            self.direction.wide_cross(offset).floor(),
+        )
+    }
+
+    /// Whether `point` is on or past the line at which this section starts.
+    #[inline]
+    pub fn is_reached_by(&self, point: Vec2) -> bool {
+        !self.direction.wide_dot(point - self.start).is_negative()
+    }
+
+    /// Whether `body`, `seen` from this section, is between its clear offsets with `margin` to spare.
+    #[inline(always)]
+    pub fn is_clear_across(&self, body: &Obb, seen: Vec2, margin: Scalar) -> bool {
+        let sine = body.axis.wide_cross(self.direction).abs().floor();
+        let across = body.half.x.mul_floor(sine) + body.half.y + margin;
+        self.clear[0] + across <= seen.y && seen.y + across <= self.clear[1]
     }
 
     /// The point at `offset` to the left of this section's start.
@@ -28,7 +47,12 @@ impl Track<'_> {
     /// The section `index`, which may have run past the start line once or many times.
     #[inline(always)]
     pub(crate) fn section(&self, index: u32) -> Section {
-        Section::parse(&self.sections[self.wrap(index) as usize])
+        #[cold]
+        fn wrapped<T>(records: &[T], index: usize) -> &T {
+            &records[index % records.len()]
+        }
+        let index = index as usize;
+        Section::parse(self.sections.get(index).unwrap_or_else(|| wrapped(self.sections, index)))
     }
 
     #[inline(always)]
@@ -44,7 +68,13 @@ impl Track<'_> {
 
     #[inline]
     pub(crate) fn level_at(&self, section: u32) -> Level {
-        if self.is_field() { Level::BOTH } else { self.section(section).level }
+        self.find_section(section as u16).map_or(Level::BOTH, |it| it.level)
+    }
+
+    /// `None` on a field.
+    #[inline(always)]
+    pub(crate) fn find_section(&self, index: u16) -> Option<Section> {
+        self.sections.get(usize::from(index)).map(Section::parse)
     }
 
     /// The section that starts nearest to `point`, by looking at them all.

@@ -78,9 +78,10 @@ impl Events {
         debug_assert!(pushed.is_ok(), "more events than a step can have");
     }
 
-    /// Collisions come first in a step, so the length so far counts them.
+    #[inline(never)]
     pub(super) fn push_collision(&mut self, seat: Seat, hit: Hit, point: Vec2, speed_mps: Scalar) {
-        if self.0.len() < MAX_COLLISIONS {
+        let earlier = self.iter().filter(|event| matches!(event, Event::Collision { .. }));
+        if earlier.count() < MAX_COLLISIONS {
             self.push(Event::Collision { seat, hit, point, speed_mps });
         }
     }

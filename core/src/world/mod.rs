@@ -1,9 +1,10 @@
 //! The world, and [`step`]: the only way that time passes.
 
-mod contacts;
 mod events;
 mod fields;
 mod keyframe;
+mod mover;
+mod pairs;
 mod placement;
 mod progress;
 mod race_car;
@@ -13,6 +14,7 @@ mod standings;
 mod step;
 mod telemetry;
 mod time;
+mod travel;
 
 #[cfg(test)]
 mod tests;

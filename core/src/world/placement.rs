@@ -3,7 +3,7 @@
 use super::progress::measure_to_gate;
 use super::{CarStatus, MAX_CARS, SetupError, World};
 use crate::car::Motion;
-use crate::collision::{Obb, box_box};
+use crate::collision::{Obb, boxes_touch};
 use crate::math::{Angle, Scalar, Vec2};
 use crate::track::{MAX_COORDINATE_M, Track};
 
@@ -22,9 +22,10 @@ struct Slot {
 }
 
 /// The slots behind a gate are staggered: two abreast on a road, four on a field. `half` is half
-/// the size of the largest car. `None` if the slot is off the field, or most of a lap back.
+/// the size of the largest car. `None` if the slot is off the field, or so far back
+/// that it is before the next gate.
 fn slot(track: &Track<'_>, gate: u32, number: u32, half: Vec2) -> Option<Slot> {
-    let (gate, header) = (track.gate(gate), track.header);
+    let (gate, next, header) = (track.gate(gate), track.gate(gate + 1), track.header);
     if track.is_field() {
         let (row, lane) = ((number / 4) as i32, (number % 4) as i32);
         let back = header.gate_radius + half.x * (3 + 7 * row + lane) / 2;
@@ -36,7 +37,7 @@ fn slot(track: &Track<'_>, gate: u32, number: u32, half: Vec2) -> Option<Slot> {
     }
     let back = half.x * (3 + 3 * number as i32) / 2;
     let sections_back = (back.to_bits() / header.spacing.to_bits()) as u32 + 1;
-    if sections_back >= track.section_count() - 1 {
+    if sections_back > track.sections_between(next.section, gate.section) {
         return None;
     }
     let index = track.wrap(gate.section + track.section_count() - sections_back);
@@ -58,7 +59,7 @@ fn touches_car(world: &World, track: &Track<'_>, outline: &Obb, section: u32, ot
             car.status == CarStatus::Racing
                 && level.meets(track.level_at(car.section.into()))
                 && bounds.overlaps(&other.aabb())
-                && box_box(outline, &other).is_some()
+                && boxes_touch(outline, &other)
         },
     )
 }
@@ -118,7 +119,7 @@ pub(super) fn fill_grid(world: &mut World, track: &Track<'_>) -> Result<(), Setu
 }
 
 /// Resets the car at `index` if it asks or has been out of bounds too long, and says whether it did.
-#[inline]
+#[inline(never)]
 pub(super) fn tend_reset(
     world: &mut World,
     track: &Track<'_>,

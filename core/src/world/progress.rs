@@ -1,7 +1,7 @@
 //! Following each car round the track: its place, its surface, checkpoints, laps and the finish.
 
-use super::contacts::Mover;
 use super::{Car, CarStatus, Event, Events, RaceTime, Seat, World};
+use crate::collision::Obb;
 use crate::math::{Scalar, Vec2};
 use crate::track::Track;
 
@@ -11,42 +11,35 @@ const MAX_WALK: u32 = 16;
 const FINISH_TIMEOUT_S: (u32, u32) = (30, 300);
 
 /// What one tick's travel did to a car's progress.
-struct Travelled {
+pub(super) struct Travelled {
     /// How much of the tick had gone when the car passed its next gate, if it did.
     passed_gate: Option<Scalar>,
-    /// The way that the car ought to go; not a unit vector on a field.
-    onward: Vec2,
+    is_facing_back: bool,
 }
 
-/// Updates the car at `index`, which has just moved from `from`. Without `events` the car is out
-/// of the race, and only its place and surface are kept up.
-#[inline]
-pub(super) fn follow(
+impl Travelled {
+    /// Whether the rules have anything to say of it.
+    #[inline]
+    pub fn is_eventful(&self, car: &Car) -> bool {
+        self.passed_gate.is_some() || self.is_facing_back || car.wrong_way_ticks != 0
+    }
+}
+
+/// Applies the rules to the racing car at `index`, which points along `axis`.
+#[inline(never)]
+pub(super) fn judge(
     world: &mut World,
     track: &Track<'_>,
     index: usize,
-    from: Vec2,
-    mover: &Mover,
-    events: Option<&mut Events>,
+    axis: Vec2,
+    travelled: Travelled,
+    events: &mut Events,
 ) {
     let (rate, chassis) = (world.rules.rate, world.rules.chassis(index));
     let car = &mut world.cars[index];
-    let to_gate = car.to_gate;
-    let travelled = if track.is_field() {
-        on_field(car, track, from)
-    } else {
-        on_road(car, track, from, chassis.half.x)
-    };
-    car.surface = mover.patch.unwrap_or(car.surface);
-    let Some(events) = events else {
-        car.to_gate = to_gate;
+    if !travelled.is_facing_back {
         car.wrong_way_ticks = 0;
-        return;
-    };
-
-    if mover.axis.wide_dot(travelled.onward).0 >= 0 {
-        car.wrong_way_ticks = 0;
-    } else if car.motion.vel.dot(mover.axis) > chassis.crawl() && car.count_wrong_way(rate) {
+    } else if car.motion.vel.dot(axis) > chassis.crawl() && car.count_wrong_way(rate) {
         events.push(Event::WrongWay(Seat::at(index)));
     }
     if let Some(fraction) = travelled.passed_gate {
@@ -54,58 +47,96 @@ pub(super) fn follow(
     }
 }
 
-/// Walks the car's place to the section that it is in. While the car is out of bounds its place
-/// stays where it left, so no short cut counts.
-#[inline]
-fn on_road(car: &mut Car, track: &Track<'_>, from: Vec2, margin: Scalar) -> Travelled {
-    let pos = car.motion.pos;
-    let gate = track.gate(car.gates_passed).section;
-    let mut index = track.wrap(car.section.into());
-    let mut seen = track.section(index).locate(pos);
-    let mut passed_gate = None;
-    for _ in 0..MAX_WALK {
-        if seen.x.is_negative() {
-            index = track.wrap(index + track.section_count() - 1);
-            seen = track.section(index).locate(pos);
-            continue;
-        }
-        let next = track.wrap(index + 1);
-        let beyond = track.section(next).locate(pos);
-        if beyond.x.is_negative() {
-            break;
-        }
-        (index, seen) = (next, beyond);
-        if index == gate {
-            let before = -track.section(index).locate(from).x;
-            passed_gate = Some(crossing_fraction(before, seen.x));
-            break;
-        }
-    }
+/// Where a car has got to along a road.
+struct Walk {
+    section: u32,
+    passed_gate: Option<Scalar>,
+    /// It has driven the wrong way round to the far side of its next gate. To let it through would
+    /// let it turn and pass the gate without driving the road that leads there.
+    is_behind_gate: bool,
+}
 
-    let section = track.section(index);
-    if seen.y < section.bounds[0] - margin || seen.y > section.bounds[1] + margin {
-        car.out_of_bounds_ticks = car.out_of_bounds_ticks.saturating_add(1);
-        car.surface = section.verge_surface;
-        return Travelled { passed_gate: None, onward: section.direction };
+/// Walks from `section` to the one that a car is in after moving from `from` to `pos`.
+#[inline(always)]
+fn walk(track: &Track<'_>, section: u32, gate: u32, from: Vec2, pos: Vec2) -> Walk {
+    let mut walk = Walk { section, passed_gate: None, is_behind_gate: false };
+    for _ in 0..MAX_WALK {
+        if !track.section(walk.section).is_reached_by(pos) {
+            if walk.section == gate {
+                return Walk { is_behind_gate: true, ..walk };
+            }
+            walk.section = track.wrap(walk.section + track.section_count() - 1);
+        } else if track.section(walk.section + 1).is_reached_by(pos) {
+            walk.section = track.wrap(walk.section + 1);
+            if walk.section == gate {
+                let [before, after] = [from, pos].map(|it| track.section(gate).locate(it).x);
+                let fraction = crossing_fraction(-before, after.max(Scalar::ZERO));
+                return Walk { passed_gate: Some(fraction), ..walk };
+            }
+        } else {
+            break;
+        }
     }
-    car.out_of_bounds_ticks = 0;
-    car.section = index as u16;
-    let is_on_road = seen.y >= section.road[0] && seen.y <= section.road[1];
-    car.surface = if is_on_road { section.surface } else { section.verge_surface };
-    car.to_gate = road_to_gate(track, index, seen.x, gate);
-    Travelled { passed_gate, onward: section.direction }
+    walk
+}
+
+/// Keeps up the place of a car that began the tick as `start`, and is now `seen` from its section.
+#[inline(always)]
+pub(super) fn on_road(car: &mut Car, track: &Track<'_>, start: &Obb, seen: Vec2) -> Travelled {
+    let index = u32::from(car.section);
+    if seen.x.is_negative() || track.section(index + 1).is_reached_by(car.motion.pos) {
+        return change_section(car, track, start);
+    }
+    settle(
+        car,
+        track,
+        start,
+        Walk { section: index, passed_gate: None, is_behind_gate: false },
+        seen,
+    )
+}
+
+#[inline(never)]
+fn change_section(car: &mut Car, track: &Track<'_>, start: &Obb) -> Travelled {
+    let (pos, gate) = (car.motion.pos, track.gate(car.gates_passed).section);
+    let place = walk(track, car.section.into(), gate, start.centre, pos);
+    let seen = track.section(place.section).locate(pos);
+    settle(car, track, start, place, seen)
+}
+
+/// While a car is out of bounds its place stays where it left, so no short cut counts.
+#[inline(always)]
+fn settle(car: &mut Car, track: &Track<'_>, start: &Obb, place: Walk, seen: Vec2) -> Travelled {
+    let section = track.section(place.section);
+    let is_facing_back = start.axis.wide_dot(section.direction).is_negative();
+    let mut is_out = place.is_behind_gate;
+    if (section.road[0]..=section.road[1]).contains(&seen.y) {
+        car.surface = section.surface;
+    } else {
+        car.surface = section.verge_surface;
+        is_out |= !(section.bounds[0] - start.half.x..=section.bounds[1] + start.half.x)
+            .contains(&seen.y);
+    }
+    if is_out {
+        car.out_of_bounds_ticks = car.out_of_bounds_ticks.saturating_add(1);
+        return Travelled { passed_gate: None, is_facing_back };
+    }
+    (car.section, car.out_of_bounds_ticks) = (place.section as u16, 0);
+    car.to_gate = road_to_gate(track, place.section, seen.x, track.gate(car.gates_passed).section);
+    Travelled { passed_gate: place.passed_gate, is_facing_back }
 }
 
 /// The distance from `along` metres into a section to the start of the section `gate`, going forward.
 #[inline]
 fn road_to_gate(track: &Track<'_>, section: u32, along: Scalar, gate: u32) -> Scalar {
     let spacing = track.header.spacing;
-    let ahead = track.sections_between(track.wrap(section + 1), gate) + 1;
+    let ahead =
+        if gate > section { gate - section } else { gate + track.section_count() - section };
     spacing * ahead as i32 - along.min(spacing).max(Scalar::ZERO)
 }
 
-fn on_field(car: &mut Car, track: &Track<'_>, from: Vec2) -> Travelled {
-    let (pos, header) = (car.motion.pos, track.header);
+pub(super) fn on_field(car: &mut Car, track: &Track<'_>, start: &Obb) -> Travelled {
+    let (from, pos, header) = (start.centre, car.motion.pos, track.header);
     let gate = track.gate(car.gates_passed).pos;
     car.surface = header.ground;
     car.to_gate = (gate - pos).length();
@@ -124,7 +155,7 @@ fn on_field(car: &mut Car, track: &Track<'_>, from: Vec2) -> Travelled {
             passed_gate = Some(crossing_fraction(entry, length - entry));
         }
     }
-    Travelled { passed_gate, onward: gate - pos }
+    Travelled { passed_gate, is_facing_back: start.axis.wide_dot(gate - pos).is_negative() }
 }
 
 /// How much of a tick had gone when a line was crossed, from the distances before and after it.
@@ -143,7 +174,6 @@ pub(super) fn measure_to_gate(car: &mut Car, track: &Track<'_>) {
     };
 }
 
-#[inline(never)]
 fn pass_gate(
     world: &mut World,
     track: &Track<'_>,

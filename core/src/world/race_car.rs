@@ -123,6 +123,10 @@ impl Car {
         self.status != CarStatus::Racing || self.ghost_ticks > 0
     }
 
+    pub(super) fn count_collision(&mut self) {
+        self.collisions = self.collisions.saturating_add(1);
+    }
+
     /// Counts one more tick of driving the wrong way, and says whether that raised the warning.
     pub(super) fn count_wrong_way(&mut self, rate: TickRate) -> bool {
         if self.is_wrong_way() {

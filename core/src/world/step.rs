@@ -1,23 +1,44 @@
-//! One tick, in order: tyres, contacts between cars, travel against walls and obstacles, race rules.
+//! One tick, in order: tyres, contacts between cars, travel and progress, then resets.
 
-use super::contacts::{self, Mover};
-use super::{CarStatus, Event, Events, Inputs, MAX_CARS, Seat, World, placement, progress};
-use crate::car::{Controls, drive, eased_wheel};
+use super::mover::Mover;
+use super::progress::{self, Travelled};
+use super::{
+    Car, CarStatus, Event, Events, Inputs, MAX_CARS, Seat, World, pairs, placement, travel,
+};
+use crate::car::{Chassis, Controls, drive, eased_wheel};
 use crate::math::Scalar;
 use crate::track::Track;
 
 /// Advances `world` by one tick. `track` is the one that the world was made for.
 pub fn step(world: &mut World, track: &Track<'_>, inputs: &Inputs) -> Events {
-    let mut events = Events::default();
-    let was_over = world.is_over();
-    let rate = world.rules.rate;
-    let count = world.cars().len();
+    let (mut events, mut movers) = (Events::default(), [Mover::default(); MAX_CARS]);
+    let is_live = !world.is_over();
     world.tick = world.tick.plus(1);
+    drive_cars(world, track, inputs, is_live, &mut movers);
+    pairs::resolve(world, track, &mut movers, &mut events);
+    move_cars(world, track, is_live, &movers, &mut events);
+    if is_live {
+        // Only now is every car where it ends the tick, so that a reset can avoid them all.
+        answer_buttons(world, track, inputs, &mut events);
+        if world.is_over() {
+            events.push(Event::RaceOver);
+        }
+    }
+    events
+}
 
-    let mut movers = [Mover::default(); MAX_CARS];
-    for (index, (car, mover)) in world.cars[..count].iter_mut().zip(&mut movers).enumerate() {
-        let chassis = world.rules.chassis(index);
-        let controls = if car.status == CarStatus::Racing && !was_over {
+#[inline(never)]
+fn drive_cars(
+    world: &mut World,
+    track: &Track<'_>,
+    inputs: &Inputs,
+    is_live: bool,
+    movers: &mut [Mover; MAX_CARS],
+) {
+    let rate = world.rules.rate;
+    for (index, mover) in movers[..world.cars().len()].iter_mut().enumerate() {
+        let (car, chassis) = (&mut world.cars[index], world.rules.chassis(index));
+        let controls = if is_live && car.status == CarStatus::Racing {
             let input = inputs[Seat::at(index)];
             car.wheel = eased_wheel(chassis, car.wheel, input);
             Controls::new(car.wheel, input)
@@ -25,29 +46,62 @@ pub fn step(world: &mut World, track: &Track<'_>, inputs: &Inputs) -> Events {
             car.wheel = Scalar::ZERO;
             Controls::PARKED
         };
-        drive(&mut car.motion, chassis, &controls, track.footing(car.surface), rate);
-        car.motion.heading = car.motion.heading + rate.turn(car.motion.spin);
-        *mover = Mover::new(car, chassis, track, rate);
+        let axis = drive(&mut car.motion, chassis, &controls, track.footing(car.surface), rate);
+        *mover = Mover::new(&car.motion, axis, chassis, rate);
     }
+}
 
-    contacts::between_cars(&mut movers[..count], &world.rules, &mut events);
-    for (index, mover) in movers[..count].iter_mut().enumerate() {
-        contacts::travel(mover, Seat::at(index), world.rules.chassis(index), track, &mut events);
+#[inline(never)]
+fn move_cars(
+    world: &mut World,
+    track: &Track<'_>,
+    is_live: bool,
+    movers: &[Mover; MAX_CARS],
+    events: &mut Events,
+) {
+    for (index, mover) in movers[..world.cars().len()].iter().enumerate() {
+        let (car, chassis) = (&mut world.cars[index], world.rules.chassis(index));
+        let to_gate = car.to_gate;
+        let travelled = match travel::if_clear(car, mover, chassis, track) {
+            Some(seen) => progress::on_road(car, track, &mover.outline, seen),
+            None => move_with_care(car, Seat::at(index), mover, chassis, track, events),
+        };
+        if !is_live || car.status != CarStatus::Racing {
+            // Its rank is final, wherever it rolls to.
+            (car.to_gate, car.wrong_way_ticks) = (to_gate, 0);
+        } else if travelled.is_eventful(car) {
+            progress::judge(world, track, index, mover.outline.axis, travelled, events);
+        }
     }
+}
 
-    for (index, mover) in movers[..count].iter().enumerate() {
-        let from = world.cars[index].motion.pos;
-        mover.store(&mut world.cars[index]);
-        let is_judged = !was_over && world.cars[index].status == CarStatus::Racing;
-        progress::follow(world, track, index, from, mover, is_judged.then_some(&mut events));
-    }
-    if was_over {
-        return events;
-    }
-    // Only now is every car where it ends the tick, so that a reset can avoid them all.
-    for index in 0..count {
+#[inline(never)]
+fn move_with_care(
+    car: &mut Car,
+    seat: Seat,
+    mover: &Mover,
+    chassis: &Chassis,
+    track: &Track<'_>,
+    events: &mut Events,
+) -> Travelled {
+    let patch = travel::with_care(car, seat, mover, chassis, track, events);
+    let travelled = match track.find_section(car.section) {
+        Some(section) => {
+            progress::on_road(car, track, &mover.outline, section.locate(car.motion.pos))
+        }
+        None => progress::on_field(car, track, &mover.outline),
+    };
+    car.surface = patch.unwrap_or(car.surface);
+    travelled
+}
+
+#[inline]
+fn answer_buttons(world: &mut World, track: &Track<'_>, inputs: &Inputs, events: &mut Events) {
+    for index in 0..world.cars().len() {
         let (seat, car) = (Seat::at(index), &mut world.cars[index]);
-        if car.status != CarStatus::Racing {
+        let is_quiet =
+            inputs[seat].has_no_buttons() && car.out_of_bounds_ticks | car.ghost_ticks == 0;
+        if is_quiet || car.status != CarStatus::Racing {
             continue;
         }
         if inputs[seat].retires() {
@@ -57,8 +111,4 @@ pub fn step(world: &mut World, track: &Track<'_>, inputs: &Inputs) -> Events {
             events.push(Event::Reset(seat));
         }
     }
-    if world.is_over() {
-        events.push(Event::RaceOver);
-    }
-    events
 }

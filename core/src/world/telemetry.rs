@@ -10,7 +10,8 @@ impl World {
     pub fn telemetry(&self, track: &Track<'_>, seat: Seat, input: Input) -> Telemetry {
         let (car, chassis) = (&self.cars[seat.index()], self.chassis(seat));
         let controls = Controls::new(car.wheel, input);
-        Tyres::new(&car.motion, chassis, &controls, track.footing(car.surface).0).telemetry(chassis)
+        let (forward, grip) = (car.motion.heading.direction(), track.footing(car.surface).0);
+        Tyres::new(&car.motion, chassis, &controls, forward, grip).telemetry(chassis)
     }
 
     /// How far the car in `seat` has come from the start line, all laps together, in millimetres;

@@ -1,4 +1,4 @@
-//! Writing the compiled form, as `docs/tracks.md` specifies it.
+//! Writing the compiled form, as `docs/compiled-tracks.md` specifies it.
 
 use minirace_core::hash_bytes;
 
@@ -88,7 +88,7 @@ pub(super) fn encode(
     for station in &built.stations {
         out.points(&[station.pos]);
         out.shorts(&[station.direction.x, station.direction.y], 14);
-        out.shorts([station.road, station.bounds, station.lane].as_flattened(), 8);
+        out.shorts([station.road, station.bounds, station.clear, station.lane].as_flattened(), 8);
         out.shorts(&[station.line], 8);
         out.shorts(&[station.radius], 4);
         out.bytes(&[station.surface, station.verge_surface, station.level as u8], 4);

@@ -4,6 +4,7 @@
 //! the same everywhere. Each pass looks only at nearby points, so the time is about linear.
 
 mod centre_line;
+mod clearance;
 mod crossings;
 mod edges;
 mod encode;
@@ -17,6 +18,9 @@ mod quadtree;
 mod racing_line;
 mod road;
 mod walls;
+
+#[cfg(test)]
+mod tests;
 
 use minirace_core::{CarClass, RaceSetup, Scalar, TrackData, World};
 

@@ -2,8 +2,8 @@
 
 use super::geometry::{Bounds, Xy, around};
 use super::{
-    Built, Furniture, Gate, centre_line, check_length, crossings, edges, gates, lanes, racing_line,
-    usual_class, walls,
+    Built, Furniture, Gate, centre_line, check_length, clearance, crossings, edges, gates, lanes,
+    racing_line, usual_class, walls,
 };
 use crate::TrackError;
 use crate::layout::Road;
@@ -31,6 +31,7 @@ pub(super) struct Station {
     pub normal: Xy,
     pub road: [f64; 2],
     pub bounds: [f64; 2],
+    pub clear: [f64; 2],
     pub lane: [f64; 2],
     pub line: f64,
     pub radius: f64,
@@ -88,6 +89,8 @@ pub(super) fn build(road: &Road, furniture: &Furniture) -> Result<Built, TrackEr
     edges::keep_apart(road, &mut stations, &crossings, scale)?;
     lanes::mark(&mut stations, &furniture.obstacles, &usual_class(width_m).spec(), scale);
     racing_line::draw(&mut stations, furniture, scale);
+    let walls = if road.walls { walls::build(&stations, &crossings, scale) } else { Vec::new() };
+    clearance::mark(&mut stations, &walls, furniture, scale);
 
     let gate = |section: usize| Gate {
         pos: stations[section].pos,
@@ -99,7 +102,7 @@ pub(super) fn build(road: &Road, furniture: &Furniture) -> Result<Built, TrackEr
         .fold(Bounds::EMPTY, |bounds, station| bounds.with(station.pos, station.half_span()));
     Ok(Built {
         gates: gate_sections.into_iter().map(gate).collect(),
-        walls: if road.walls { walls::build(&stations, &crossings, scale) } else { Vec::new() },
+        walls,
         length_m,
         width_m,
         narrowest_m: stations
@@ -125,6 +128,7 @@ fn stations(road: &Road, knots: &[centre_line::Knot], verge_m: f64) -> Vec<Stati
             normal: (direction + (knot.pos - before.pos).unit()).unit().left(),
             road: edges,
             bounds: [edges[0] - verge_m, edges[1] + verge_m],
+            clear: [0.0; 2],
             lane: edges,
             line: 0.0,
             radius: 0.0,

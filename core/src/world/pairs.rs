@@ -1,0 +1,103 @@
+//! Contacts between cars.
+
+use super::mover::{Mover, sample_count};
+use super::{Events, Hit, MAX_CARS, Seat, World};
+use crate::collision::{Material, SLOP_M, box_box, boxes_touch, collide};
+use crate::math::{Scalar, Vec2};
+use crate::track::Track;
+
+/// Rounds over all pairs in a tick. Another is needed only after a hard hit, which may shove one
+/// car into a third.
+const MAX_ROUNDS: usize = 4;
+const HALF: Scalar = Scalar::lit("0.5");
+
+/// Resolves every pair of cars, in the order of their seats.
+#[inline(never)]
+pub(super) fn resolve(
+    world: &mut World,
+    track: &Track<'_>,
+    movers: &mut [Mover; MAX_CARS],
+    events: &mut Events,
+) {
+    for _ in 0..MAX_ROUNDS {
+        let mut was_hard = false;
+        for second in 1..world.cars().len() {
+            let (earlier, later) = movers.split_at_mut(second);
+            let b = &mut later[0];
+            for (first, a) in earlier.iter_mut().enumerate() {
+                if a.sweep.overlaps(&b.sweep) {
+                    was_hard |= resolve_pair(world, track, [a, b], [first, second], events);
+                }
+            }
+        }
+        if !was_hard {
+            return;
+        }
+    }
+}
+
+/// The first sample of `relative`, a's travel as seen from b, at which the two touch; or else the last.
+#[cold]
+fn first_touch(a: &Mover, b: &Mover, relative: Vec2, samples: i32) -> Vec2 {
+    let part = |sample: i32| Vec2::new(relative.x * sample, relative.y * sample) / samples;
+    let touches = |&gone: &Vec2| boxes_touch(&a.outline_at(a.outline.centre + gone), &b.outline);
+    (1..samples).map(part).find(touches).unwrap_or(relative)
+}
+
+/// Says whether the pair had to be moved apart by more than a sample's length.
+#[inline(never)]
+fn resolve_pair(
+    world: &mut World,
+    track: &Track<'_>,
+    [a, b]: [&mut Mover; 2],
+    seats: [usize; 2],
+    events: &mut Events,
+) -> bool {
+    let (relative, stride) = (a.travel - b.travel, a.outline.half.y.min(b.outline.half.y).half());
+    let samples = sample_count(relative, stride);
+    let gone = if samples == 1 { relative } else { first_touch(a, b, relative, samples) };
+    let Some((contact, offset_b)) = box_box(&a.outline_at(a.outline.centre + gone), &b.outline)
+    else {
+        return false;
+    };
+    let Ok([car_a, car_b]) = world.cars.get_disjoint_mut(seats) else { return false };
+    let (level_a, level_b) =
+        (track.level_at(car_a.section.into()), track.level_at(car_b.section.into()));
+    if car_a.is_ghost() || car_b.is_ghost() || !level_a.meets(level_b) {
+        return false;
+    }
+
+    let (chassis_a, chassis_b) = (world.rules.chassis(seats[0]), world.rules.chassis(seats[1]));
+    let (mass_a, mass_b) = (chassis_a.mass, chassis_b.mass);
+    let share_a = if mass_a == mass_b { HALF } else { mass_b / (mass_a + mass_b) };
+    let material = Material {
+        restitution: (chassis_a.restitution + chassis_b.restitution).half(),
+        friction: (chassis_a.friction + chassis_b.friction).half(),
+    };
+    let body_a = car_a.motion.body(contact.offset, chassis_a);
+    let body_b = car_b.motion.body(offset_b, chassis_b);
+    let closing = collide(body_a, body_b, share_a, contact.normal, material);
+    if closing > chassis_a.crawl().min(chassis_b.crawl()) {
+        car_a.count_collision();
+        car_b.count_collision();
+        let [seat, other] = seats.map(Seat::at);
+        events.push_collision(
+            seat,
+            Hit::Car(other),
+            contact.point(a.outline.centre + gone),
+            closing,
+        );
+    }
+
+    let overlap = contact.depth - (relative - gone).wide_dot(contact.normal).floor() - SLOP_M;
+    if overlap > Scalar::ZERO {
+        let for_a = overlap.mul_floor(share_a);
+        a.shove(contact.normal * for_a);
+        b.shove(contact.normal * (for_a - overlap));
+    }
+    if overlap > stride {
+        a.sweep_again();
+        b.sweep_again();
+    }
+    overlap > stride
+}
