@@ -15,6 +15,8 @@ pub mod cli;
 mod clock;
 pub mod connection;
 pub mod launcher;
+#[cfg(feature = "cli")]
+mod page;
 mod referee;
 #[cfg(feature = "cli")]
 mod server;

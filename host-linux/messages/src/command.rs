@@ -57,7 +57,12 @@ fn bad_field(message: impl Into<String>) -> Fault {
 }
 
 /// Lua writes every number as a float, so `3.0` is a whole number.
-fn whole(data: &Data<'_>, key: &str, least: u32, most: u32) -> Result<Option<u32>, Fault> {
+pub(crate) fn whole(
+    data: &Data<'_>,
+    key: &str,
+    least: u32,
+    most: u32,
+) -> Result<Option<u32>, Fault> {
     let expected = format!("a whole number from {least} to {most}");
     match data.get::<f64>(key, &expected)? {
         Some(value)

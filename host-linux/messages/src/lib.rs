@@ -10,6 +10,7 @@
 mod command;
 mod event;
 mod narrator;
+mod network;
 mod number;
 mod race;
 mod session;
@@ -20,9 +21,10 @@ mod update;
 pub use command::{MAX_LAPS, Setup, TrackSource, read_input, read_ready};
 pub use event::{RaceEvent, Results, Standing};
 pub use narrator::{Narrator, Scene};
+pub use network::Network;
 pub use race::{Entrant, Race, RaceSettings};
 pub use session::Session;
-pub use state::{CarState, State};
+pub use state::{CarPose, CarState, State};
 pub use update::{PoseMessage, Status, Update};
 
 /// A compiled and checked track. Clones share its bytes.

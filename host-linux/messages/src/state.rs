@@ -60,6 +60,19 @@ pub struct CarState {
     pub last_lap_s: Option<f64>,
     /// The time of its fastest lap.
     pub best_lap_s: Option<f64>,
+    /// Where the referee last had it. Only a game that has sent `network` is told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub referee: Option<CarPose>,
+}
+
+/// Where a car is.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CarPose {
+    /// Its centre.
+    pub pos: [f64; 2],
+    /// The way that it points, anticlockwise from +x.
+    pub rot: f64,
 }
 
 fn status_name<S: Serializer>(status: &CarStatus, serializer: S) -> Result<S::Ok, S::Error> {
@@ -104,7 +117,15 @@ impl State {
             lap_start_s: seconds(hud.lap_start),
             last_lap_s: (hud.laps > 0).then(|| seconds(hud.last_lap)),
             best_lap_s: (hud.laps > 0).then(|| seconds(hud.best_lap)),
+            referee: None,
         };
         Self { tick: tick.get(), cars: cars.map(car).collect() }
+    }
+
+    /// Adds where the referee has the same cars.
+    pub(crate) fn add_referee(&mut self, cars: impl Iterator<Item = CarView>) {
+        for (car, CarView { motion, .. }) in self.cars.iter_mut().zip(cars) {
+            car.referee = Some(CarPose { pos: point(motion.pos), rot: radians(motion.heading) });
+        }
     }
 }

@@ -6,7 +6,7 @@ use minirace_member::{Delivery, ErrorReport, Event, Left, Message, Roster, Sessi
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{CompiledTrack, Race, RaceEvent, State};
+use crate::{CompiledTrack, Network, Race, RaceEvent, State};
 
 /// One message for a game. [`to_json`](Self::to_json) gives it as it goes over the bridge.
 #[derive(Debug, Clone)]
@@ -32,6 +32,8 @@ pub enum Update {
     State(State),
     /// In a race room: something happened.
     Event(RaceEvent),
+    /// In a race room, once the game has sent `network`: the client's figures, ten times a second.
+    Network(Network),
 }
 
 /// Where a game stands.
@@ -114,13 +116,14 @@ impl Update {
             Self::Track(data) => crate::track::to_json(&data.track()),
             Self::State(state) => text(state),
             Self::Event(event) => with_data("event", event),
+            Self::Network(figures) => with_data("network", figures),
         }
     }
 
     /// Whether a game that has fallen behind can do without this.
     pub fn delivery(&self) -> Delivery {
         match self {
-            Self::State(_) | Self::Pose(_) => Delivery::Droppable,
+            Self::State(_) | Self::Pose(_) | Self::Network(_) => Delivery::Droppable,
             Self::Message(message) => message.delivery,
             _ => Delivery::Reliable,
         }

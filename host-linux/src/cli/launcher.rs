@@ -3,12 +3,14 @@
 use std::net::{IpAddr, SocketAddr};
 
 use clap::Args;
+use minirace_relay::Origin;
 use serde_json::json;
 
 use super::output::{Failure, Output};
 use super::stop_signal;
 use crate::bridge::{Bridge, DEFAULT_ADDRESS};
 use crate::connection::{Config, Entry};
+use crate::page::{Display, Role};
 
 #[derive(Args)]
 pub(super) struct Flags {
@@ -30,6 +32,12 @@ pub(super) struct Flags {
     /// The port that the game connects to; 0 for any
     #[arg(long, value_name = "PORT", default_value_t = DEFAULT_ADDRESS.port())]
     bridge_port: u16,
+    /// Also serve the page on this port, as the launcher's game; 0 for any
+    #[arg(long, value_name = "PORT")]
+    http_port: Option<u16>,
+    /// Let pages from this origin, such as https://example.org, open a WebSocket; may be repeated
+    #[arg(long, value_name = "ORIGIN", requires = "http_port")]
+    allow_origin: Vec<Origin>,
 }
 
 pub(super) async fn run(flags: Flags, output: Output) -> Result<(), Failure> {
@@ -41,7 +49,16 @@ pub(super) async fn run(flags: Flags, output: Output) -> Result<(), Failure> {
         () = &mut stop => return Ok(()),
     };
     let address = bridge.address();
-    let text = format!("The bridge is on {address}; start the game. Ctrl-C stops it.");
-    output.print(json!({"bridge": address.port()}), text)?;
+    let mut ports = json!({"bridge": address.port()});
+    let mut text = format!("The bridge is on {address}; start the game");
+    if let Some(port) = flags.http_port {
+        let address = SocketAddr::new(flags.bind, port);
+        let display = Display::bind(address, Role::Launcher, flags.allow_origin).await?;
+        ports["http"] = json!(display.port());
+        text += &format!(", or play at {}", display.url());
+        let engine = bridge.engine.clone();
+        tokio::spawn(display.serve(move || engine.attach()));
+    }
+    output.print(ports, format_args!("{text}\nCtrl-C stops it."))?;
     Ok(bridge.run_until(stop).await?)
 }

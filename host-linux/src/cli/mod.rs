@@ -3,6 +3,7 @@
 mod launcher;
 mod logging;
 mod output;
+mod play;
 mod progress;
 mod race;
 mod race_flags;
@@ -34,6 +35,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Race in your browser: against bots at once, or with friends by a link
+    Play(play::Flags),
     /// Race bot clients over a bad network, and check that all end with the referee's bits
     Race(race::Flags),
     /// Race bots with no network
@@ -41,7 +44,7 @@ enum Command {
     /// Check, draw or compile a track
     #[command(subcommand)]
     Track(track::Command),
-    /// Run the relay, with a referee for each race room
+    /// Run the relay, with a referee for each race room, and the page
     Serve(serve::Flags),
     /// Run the relay alone
     Relay(server_settings::Flags),
@@ -57,6 +60,7 @@ pub fn run() -> ExitCode {
     logging.start(is_service);
     let output = Output { json };
     let outcome = match command {
+        Command::Play(flags) => block_on(play::run(flags, output)),
         Command::Race(flags) => race::run(&flags, output),
         Command::Sim(flags) => sim::run(&flags, output),
         Command::Track(command) => track::run(&command, output),

@@ -21,7 +21,8 @@ const KEEP_ROOM: Duration = Duration::from_secs(30);
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Progress {
     Starting,
-    Running,
+    /// With the connection's ticket, once it has had one.
+    Running(Option<String>),
     Refused(String),
 }
 
@@ -105,7 +106,7 @@ impl Driver {
 
     fn handle_relay(&mut self, event: Event, report: &watch::Sender<Progress>) {
         if let Event::State(state) = &event {
-            let mut progress = Progress::Running;
+            let mut progress = Progress::Running(self.relay.connection.ticket());
             match state {
                 State::Connected { session, .. } => {
                     tracing::info!(session = ?session.as_str(), "connected to the relay");

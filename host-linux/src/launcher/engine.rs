@@ -58,6 +58,28 @@ impl Engine {
         Ok(Self { arrivals, progress, thread: Some(thread) })
     }
 
+    /// Runs as a task of the current runtime, and never referees. Aborting the task looks to the
+    /// room like a crash, so the place is held for whoever brings the [`ticket`](Self::ticket).
+    #[cfg(feature = "cli")]
+    pub fn on_task(config: Config) -> Result<(Self, tokio::task::JoinHandle<()>), ConnectError> {
+        let (arrivals, clock) = (Arc::new(Queue::new(ARRIVALS_BYTES)), Clock::new());
+        let (report, progress) = watch::channel(Progress::Starting);
+        let relay = Hosting::new(Connection::spawn(config)?, Arc::default(), clock);
+        let games = arrivals.clone();
+        let task =
+            tokio::spawn(async move { Driver::new(relay, clock).run(&games, &report).await });
+        Ok((Self { arrivals, progress, thread: None }, task))
+    }
+
+    /// The connection's latest [`Connection::ticket`].
+    #[cfg(feature = "cli")]
+    pub fn ticket(&self) -> Option<String> {
+        match &*self.progress.borrow() {
+            Progress::Running(ticket) => ticket.clone(),
+            Progress::Starting | Progress::Refused(_) => None,
+        }
+    }
+
     /// A new game, which replaces the present one and is told all that still holds.
     pub fn attach(&self) -> Game {
         let (game, port) = Game::new();
@@ -83,7 +105,7 @@ impl Engine {
     fn refusal(&self) -> Option<String> {
         match &*self.progress.borrow() {
             Progress::Refused(reason) => Some(reason.clone()),
-            Progress::Starting | Progress::Running => None,
+            Progress::Starting | Progress::Running(_) => None,
         }
     }
 

@@ -32,8 +32,8 @@ use std::fmt;
 
 pub use minirace_core::roam::Pose;
 pub use minirace_messages::{
-    CarState, CompiledTrack, Entrant, PoseMessage, Race, RaceEvent, RaceSettings, Results, Setup,
-    Standing, State, Status, TrackSource, Update,
+    CarPose, CarState, CompiledTrack, Entrant, Network, PoseMessage, Race, RaceEvent, RaceSettings,
+    Results, Setup, Standing, State, Status, TrackSource, Update,
 };
 use serde_json::json;
 

@@ -1,6 +1,7 @@
 //! One game's standing with the relay: the lobby, a race room or a free room.
 
 mod outbox;
+mod probe;
 mod racing;
 mod roaming;
 mod tracks;
@@ -92,7 +93,7 @@ impl Session {
     /// The game has gone, so its car coasts and its vehicle's pose is no longer sent.
     pub fn handle_game_gone(&mut self) {
         match self.place.as_mut().map(|place| &mut place.activity) {
-            Some(Activity::Racing(racing)) => racing.release_controls(),
+            Some(Activity::Racing(racing)) => racing.handle_game_gone(),
             Some(Activity::Roaming(roaming)) => roaming.fall_silent(),
             None => {}
         }
@@ -194,11 +195,11 @@ impl Session {
                     self.out.tell(Update::Message(message));
                 }
             }
-            Event::Binary { from, payload, .. } => {
+            Event::Binary { from, delivery, payload } => {
                 if let Some(Place { roster, activity: Activity::Racing(racing) }) = &mut self.place
                     && roster.referee.as_ref().is_some_and(|referee| referee.member == from)
                 {
-                    racing.handle_packet(now, &payload);
+                    racing.handle_packet(now, delivery, payload);
                     racing.flush(now, roster, &mut self.out);
                 }
             }
@@ -215,7 +216,7 @@ impl Session {
         match state {
             State::Connected { session, resumed, .. } => {
                 (self.offline, self.id) = (None, Some(session));
-                self.is_place_in_doubt = self.place.is_some();
+                self.is_place_in_doubt = self.place.is_some() || resumed;
                 // A room that is joined again on a restarted relay shares only its name with the old.
                 if let Some(place) = self.place.as_mut().filter(|_| !resumed) {
                     place.activity.start_again(&place.roster);

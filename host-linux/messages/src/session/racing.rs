@@ -3,16 +3,19 @@
 use minirace_core::net::{Client, Instant, MAX_CLIENT_PACKET_BYTES, Peer, Phase};
 use minirace_core::{Input, Tick, TrackData};
 use minirace_member::transport::{Envelope, Fault};
-use minirace_member::{Bytes, ErrorReport, MemberId, Message, Outgoing, Roster};
+use minirace_member::{Bytes, Delivery, ErrorReport, MemberId, Message, Outgoing, Roster};
 use serde_json::{Value, json};
 
 use super::outbox::Outbox;
+use super::probe::Probe;
 use super::tracks::FetchedTrack;
+use crate::network::NetworkRequest;
 use crate::{CompiledTrack, Narrator, RaceEvent, Scene, State, Update, read_input, read_ready};
 
 pub(super) struct Racing {
     client: Client<FetchedTrack>,
     narrator: Narrator,
+    probe: Probe,
     /// The client's track, in the form that is handed to the game.
     track: Option<CompiledTrack>,
     input: Input,
@@ -30,6 +33,7 @@ impl Racing {
         Self {
             client: Client::new(Peer(me.get()), FetchedTrack::default()),
             narrator: Narrator::new(me),
+            probe: Probe::new(),
             track: None,
             input: Input::default(),
             is_reset_owed: false,
@@ -55,6 +59,11 @@ impl Racing {
             "ready" => {
                 self.ready_after_setup = Some(read_ready(message)?);
                 self.release_ready();
+            }
+            "network" => {
+                let request = NetworkRequest::read(message)?;
+                self.client.set_frame_rate(request.frame_rate_hz);
+                self.probe.start(request.conditions);
             }
             "setup" => {
                 let to = json!(roster.referee.as_ref().map(|referee| &referee.session));
@@ -107,19 +116,29 @@ impl Racing {
         }
     }
 
-    pub fn release_controls(&mut self) {
+    pub fn handle_game_gone(&mut self) {
+        self.probe.stop();
         (self.input, self.is_reset_owed) = (Input::default(), false);
     }
 
-    pub fn handle_packet(&mut self, now: Instant, packet: &[u8]) {
-        self.client.handle_packet(now, packet);
+    pub fn handle_packet(&mut self, now: Instant, delivery: Delivery, packet: Bytes) {
+        self.probe.down.push(now, delivery, packet);
+        self.take_arrivals(now);
+    }
+
+    fn take_arrivals(&mut self, now: Instant) {
+        while let Some(packet) = self.probe.down.pop(now) {
+            self.client.handle_packet(now, &packet);
+        }
     }
 
     pub fn next_deadline(&self) -> Instant {
-        self.client.next_deadline()
+        let tick = self.client.next_deadline();
+        self.probe.next_deadline().map_or(tick, |probe| probe.min(tick))
     }
 
     pub fn handle_deadline(&mut self, now: Instant, roster: &Roster, out: &mut Outbox) {
+        self.take_arrivals(now);
         let predicted = |client: &Client<_>| client.predicted().map(|world| world.tick());
         let before = predicted(&self.client);
         self.client.handle_deadline(now, self.input.with_reset(self.is_reset_owed));
@@ -128,6 +147,9 @@ impl Racing {
         }
         self.flush(now, roster, out);
         self.show(now, out);
+        if let Some(figures) = self.probe.report(now, &self.client.stats()) {
+            out.tell(Update::Network(figures));
+        }
     }
 
     /// Tells a new game all that still holds.
@@ -147,9 +169,12 @@ impl Racing {
     pub fn flush(&mut self, now: Instant, roster: &Roster, out: &mut Outbox) {
         let mut buffer = [0; MAX_CLIENT_PACKET_BYTES];
         while let Some(packet) = self.client.poll_transmit(now, &mut buffer) {
+            self.probe.up.push(now, Delivery::Droppable, Bytes::copy_from_slice(packet));
+        }
+        while let Some(payload) = self.probe.up.pop(now) {
             if let Some(referee) = &roster.referee {
                 let to = minirace_member::Peer::Member(referee.member);
-                out.send(Outgoing::Datagram { to, payload: Bytes::copy_from_slice(packet) });
+                out.send(Outgoing::Datagram { to, payload });
             }
         }
         let track = self.client.track();
@@ -168,7 +193,13 @@ impl Racing {
         let settings = self.client.room().and_then(|room| room.settings());
         let Some(((tick, cars), settings)) = self.client.view(now).zip(settings) else { return };
         if self.shown.replace(tick) != Some(tick) || self.client.phase() == Phase::Countdown {
-            out.tell(Update::State(State::of(tick, cars, settings.laps)));
+            let mut state = State::of(tick, cars, settings.laps);
+            if let Some((_, cars)) =
+                self.probe.is_on().then(|| self.client.referee_view()).flatten()
+            {
+                state.add_referee(cars);
+            }
+            out.tell(Update::State(state));
         }
     }
 }

@@ -1,0 +1,55 @@
+//! `minirace play`: a server whose rooms open with a race set up, and a browser on its page.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::{IsTerminal, stdout};
+use std::net::SocketAddr;
+
+use clap::Args;
+use minirace_relay::Ports;
+
+use super::output::{Failure, Output};
+use super::race_flags::RaceFlags;
+use super::serve;
+use crate::page;
+use crate::referee::House;
+
+#[derive(Args)]
+#[group(skip)]
+pub(super) struct Flags {
+    /// Only print the page's address
+    #[arg(long)]
+    no_browser: bool,
+    #[command(flatten)]
+    race: RaceFlags,
+    #[command(flatten)]
+    server: serve::Flags,
+}
+
+pub(super) async fn run(flags: Flags, output: Output) -> Result<(), Failure> {
+    let (mut settings, track) = flags.race.open()?;
+    settings.bots = flags.race.cars - 1;
+    let mut house = House::default();
+    house.opening = Some((settings, track));
+    let room = format!("{:04}", RandomState::new().hash_one(0) % 10_000);
+    let announce = |bind, ports: Ports| {
+        let http = SocketAddr::new(bind, ports.http);
+        let url = page::address_for_this_machine(http);
+        if !flags.no_browser && !output.json {
+            page::open_browser(&url);
+        }
+        format!("Play at {url}\n{}Ctrl-C stops it.", invitation(http, &room))
+    };
+    serve::with_page(flags.server, house, Some(&room), output, announce).await
+}
+
+fn invitation(http: SocketAddr, room: &str) -> String {
+    match page::address_for_friends(http.ip()) {
+        Some(host) => {
+            let link = format!("http://{}/#room={room}", SocketAddr::new(host, http.port()));
+            let code = if stdout().is_terminal() { page::qr_text(&link) } else { String::new() };
+            format!("Friends and phones join at {link}\n{code}")
+        }
+        None if http.ip().is_loopback() => "To let friends join, add --bind 0.0.0.0\n".to_owned(),
+        None => "This machine is on no network, so friends cannot join.\n".to_owned(),
+    }
+}

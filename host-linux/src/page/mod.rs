@@ -1,0 +1,67 @@
+//! The page: its files, and a WebSocket on which it is a game like any on the bridge.
+//!
+//! What is under `/page/` is between the page and the program that carries it, and is no interface.
+
+mod assets;
+mod display;
+mod invitation;
+mod players;
+mod socket;
+
+use std::collections::HashMap;
+use std::process::{Command, Stdio};
+
+use minirace_messages::Update;
+use minirace_relay::axum::body::Bytes;
+use minirace_relay::axum::extract::Path;
+use minirace_relay::axum::http::StatusCode;
+use minirace_relay::axum::http::header::CONTENT_TYPE;
+use minirace_relay::axum::response::IntoResponse;
+use minirace_relay::axum::{Router, routing::get};
+use serde_json::{Value, json};
+
+pub(crate) use self::assets::HAS_ENGINE;
+pub(crate) use self::display::{Display, Role};
+pub(crate) use self::invitation::{address_for_friends, address_for_this_machine, qr_text};
+pub(crate) use self::players::Players;
+
+/// All but the WebSocket. `site` tells the page what is serving it; see `Site` in `site.js`.
+fn routes(mut site: Value) -> Router {
+    let tracks: Vec<_> = minirace_tracks::built_in_names().collect();
+    (site["tracks"], site["has_wasm"]) = (json!(tracks), json!(HAS_ENGINE));
+    let drawings: HashMap<_, _> = (tracks.into_iter())
+        .filter_map(|name| Some((name, Update::Track(minirace_tracks::built_in(name).ok()?))))
+        .map(|(name, track)| (name, Bytes::from(track.to_json())))
+        .collect();
+    let as_json = |body: Bytes| ([(CONTENT_TYPE, "application/json")], body).into_response();
+    let site = Bytes::from(site.to_string());
+    let drawing = move |Path(name): Path<String>| async move {
+        drawings.get(name.as_str()).cloned().map(as_json).ok_or(StatusCode::NOT_FOUND)
+    };
+    Router::new()
+        .route("/page/site", get(move || async move { as_json(site) }))
+        .route("/page/track/{name}", get(drawing))
+        .route("/page/qr/{link}", get(invitation::qr_picture))
+        .merge(assets::routes())
+}
+
+/// Shows `url` in the user's browser, if there is a desktop. The caller has printed it anyway.
+pub(crate) fn open_browser(url: &str) {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let opener = match std::env::consts::OS {
+        _ if is_set("SSH_CONNECTION") => return,
+        "macos" => "open",
+        "windows" => "explorer",
+        _ if is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") => "xdg-open",
+        _ => return,
+    };
+    let mut command = Command::new(opener);
+    command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    // Ctrl-C here must not reach a browser that this starts.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    match command.spawn() {
+        Ok(mut child) => _ = std::thread::spawn(move || child.wait()),
+        Err(error) => tracing::debug!(%error, "cannot open a browser"),
+    }
+}

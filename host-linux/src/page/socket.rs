@@ -1,0 +1,69 @@
+//! A page's WebSocket: the bridge's messages, one to a text message.
+
+use std::time::Duration;
+
+use futures_util::{SinkExt, StreamExt};
+use minirace_link::limits::MAX_FRAME_BYTES;
+use minirace_messages::Update;
+use minirace_relay::axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use minirace_relay::axum::{self, body::Bytes};
+use serde_json::json;
+use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
+
+use crate::launcher::Game;
+
+/// A script cannot see a WebSocket's own pings, so the page also gets `alive` this often.
+const PING_EVERY: Duration = Duration::from_secs(2);
+/// A page that has answered no ping for this long is gone.
+pub(super) const SILENCE: Duration = Duration::from_secs(15);
+/// How long a page that is no longer served has to read its last messages.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+const BUFFER_BYTES: usize = 4096;
+
+/// A message somewhat over the limit still reaches the engine, which says what is wrong with it.
+pub(super) fn bounded(request: WebSocketUpgrade) -> WebSocketUpgrade {
+    let most = 2 * MAX_FRAME_BYTES;
+    request.read_buffer_size(BUFFER_BYTES).max_message_size(most).max_frame_size(most)
+}
+
+/// Joins a page to its game until either ends. A `ticket` goes before each `status`.
+pub(super) async fn pump(socket: WebSocket, game: Game, ticket: impl Fn() -> Option<String>) {
+    let (mut sink, mut source) = socket.split();
+    let read = async {
+        while let Ok(Some(Ok(message))) = timeout(SILENCE, source.next()).await {
+            if let Message::Text(text) = message {
+                game.has_space().await;
+                _ = game.send(text.into());
+            }
+        }
+    };
+    let write = async {
+        let mut pings = interval(PING_EVERY);
+        pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                update = game.recv() => {
+                    let Some(update) = update else { return sink.close().await };
+                    if let (Update::Status(_), Some(ticket)) = (&update, ticket()) {
+                        let message = json!({"type": "ticket", "data": {"ticket": ticket}});
+                        sink.feed(Message::text(message.to_string())).await?;
+                    }
+                    sink.send(Message::text(update.to_json())).await?;
+                }
+                _ = pings.tick() => {
+                    sink.feed(Message::Ping(Bytes::new())).await?;
+                    sink.send(Message::text(r#"{"type":"alive"}"#)).await?;
+                }
+            }
+        }
+    };
+    let dismissed = async {
+        game.dismissed().await;
+        sleep(LAST_WORDS).await;
+    };
+    tokio::select! {
+        () = read => {}
+        Ok::<(), axum::Error>(()) | Err(_) = write => {}
+        () = dismissed => {}
+    }
+}

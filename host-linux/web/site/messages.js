@@ -1,0 +1,124 @@
+// The types of the messages, as docs/bridge.md and docs/protocol.md specify them.
+
+/** @import { Point } from "./geometry.js" */
+
+/** @typedef {{steer: number, throttle: number, brake: number, reset: boolean}} Input */
+/** @typedef {{pos: Point, rot: number}} Pose */
+/** @typedef {{pos: Point, r: number} | {pos: Point, size: Point, rot: number}} Outline */
+/** @typedef {{name: string, grip: number, drag: number}} Surface */
+
+/**
+ * @typedef {Record<"centerline" | "left" | "right" | "left_bound" | "right_bound" | "racing_line", Point[]>
+ *   & Record<"surface" | "verge_surface" | "storey", number[]>} Road
+ */
+
+/**
+ * @typedef {object} Track
+ * @property {string} name
+ * @property {string} hash
+ * @property {number} length_m
+ * @property {Road | null} road
+ * @property {number | null} field_surface
+ * @property {(Pose & {r: number})[]} checkpoints
+ * @property {{from: Point, to: Point, storey: number}[]} walls
+ * @property {Outline[]} obstacles
+ * @property {(Outline & {surface: number})[]} patches
+ * @property {Surface[]} surfaces
+ */
+
+/**
+ * @typedef {object} CarState
+ * @property {number} id
+ * @property {Point} pos
+ * @property {number} rot
+ * @property {Point} vel
+ * @property {number} spin
+ * @property {number} lap
+ * @property {number} rank
+ * @property {number} checkpoint
+ * @property {"racing" | "finished" | "retired"} status
+ * @property {number} storey
+ * @property {boolean} wrong_way
+ * @property {boolean} ghost
+ * @property {number} fade
+ * @property {number} resets
+ * @property {number} collisions
+ * @property {number} lap_start_s
+ * @property {number | null} last_lap_s
+ * @property {number | null} best_lap_s
+ * @property {Pose} [referee]
+ */
+
+/** @typedef {Pose & {vel: Point, gap_s: number | null}} Ghost */
+/** @typedef {{paused: boolean, speed: number, ticks: number}} Playback */
+/** @typedef {{type: "state", tick: number, cars: CarState[], ghost?: Ghost, playback?: Playback}} State */
+
+/**
+ * @typedef {object} Entrant
+ * @property {number} id
+ * @property {string | null} session
+ * @property {string} name
+ * @property {number} length
+ * @property {number} width
+ * @property {boolean} ready
+ * @property {boolean} bot
+ */
+
+/**
+ * @typedef {object} RaceSettings
+ * @property {string | null} track
+ * @property {string} track_hash
+ * @property {number} laps
+ * @property {string} car
+ * @property {number} bots
+ * @property {number} hz
+ * @property {number} min_players
+ */
+
+/** @typedef {"idle" | "waiting" | "countdown" | "racing" | "finish" | "replay" | "close"} Phase */
+/** @typedef {{phase: Phase, settings: RaceSettings | null, you: number | null, cars: Entrant[]}} Race */
+/** @typedef {{session: string, name: string, connected: boolean}} Member */
+/** @typedef {{host: string, members: Member[]}} Roster */
+
+/**
+ * @typedef {object} Standing
+ * @property {number} car
+ * @property {number} laps
+ * @property {boolean} finished
+ * @property {number | null} time_s
+ * @property {number | null} best_lap_s
+ * @property {number} collisions
+ */
+
+/** @typedef {{ticks: number, checksum: string, standings: Standing[]}} Results */
+
+/**
+ * Only the events that the page uses.
+ * @typedef {{name: "E_COUNTDOWN", seconds: number}
+ *   | {name: "E_JOIN_ROOM", session: string, player: string}
+ *   | {name: "E_COLLISION", car: number, other: number | null, pos: Point, speed: number}
+ *   | {name: "E_LAP" | "E_CAR_FINISH", car: number, time_s: number}
+ *   | {name: "E_FINISH"} & Results
+ *   | {name: "E_SETUP" | "E_REPLAY_START" | "E_DESYNC"}} RaceEvent
+ */
+
+/** @typedef {{rtt_ms: number, correction_m: number, corrections: number[]}} Network */
+/** @typedef {{state: "lobby" | "room" | "reconnecting", session?: string, room?: string, reason?: string}} Status */
+/** @typedef {{code: string, message: string, about?: string}} Fault */
+
+/**
+ * With `from`, a message is another member's or the referee's.
+ * @typedef {{from?: string} & (State
+ *   | {type: "status", data: Status}
+ *   | {type: "roster", room: string, data: Roster}
+ *   | {type: "left", room: string, data: {reason: "leave" | "timeout" | "kicked" | "closed"}}
+ *   | {type: "error", data: Fault}
+ *   | {type: "race", data: Race}
+ *   | {type: "track", data: Track}
+ *   | {type: "event", data: RaceEvent}
+ *   | {type: "network", data: Network}
+ *   | {type: "chat", data?: {text?: unknown}}
+ *   | {type: "ticket" | "redirect", data: {ticket?: string, relay?: string | null}})} Message
+ */
+
+export {};

@@ -1,0 +1,161 @@
+// What a driver or a watcher reads during a race.
+
+import { isTyping } from "../controls/keyboard.js";
+import { find, make, onClick, setText, show } from "../dom.js";
+import { Minimap, courseOf } from "../draw/minimap.js";
+import { clockTime, ordinal, signedTime } from "../format.js";
+import { Gaps } from "../race/gaps.js";
+import { isCalm } from "../storage.js";
+import { carBadge } from "./badge.js";
+
+/** @import { Message, RaceEvent } from "../messages.js" */
+/** @import { DrawnCar } from "../race/frames.js" */
+/** @import { Room } from "../room.js" */
+/** @import { Shown, Stage } from "../stage.js" */
+
+/** Text changes no more often than this: faster cannot be read, and each change costs a layout. */
+const TEXT_EVERY_MS = 66;
+const CALL_MS = 1800;
+/** A car that has stood this long in a race is told how to get going again. */
+const STUCK_MS = 2500;
+const KMH_PER_MPS = 3.6;
+
+export class Hud {
+  #map = new Minimap(find("#minimap"));
+  #gaps = new Gaps();
+  /** @type {Map<string, HTMLElement>} */
+  #parts = new Map();
+  #writtenMs = 0;
+  #movingMs = 0;
+  #callTimer = 0;
+  #room;
+  #stage;
+
+  /**
+   * @param {Room} room
+   * @param {Stage} stage
+   */
+  constructor(room, stage) {
+    this.#room = room;
+    this.#stage = stage;
+    room.listen((message) => this.#hear(message));
+    onClick("#previous-car", () => stage.followNext(-1));
+    onClick("#next-car", () => stage.followNext(1));
+    addEventListener("keydown", (event) => {
+      const step = event.code === "ArrowUp" ? -1 : event.code === "ArrowDown" ? 1 : 0;
+      if (step && !isTyping(event) && stage.shown && !find("#watching").hidden) stage.followNext(step);
+    });
+  }
+
+  /** @param {number} nowMs */
+  draw(nowMs) {
+    const { shown } = this.#stage;
+    this.#part("race").classList.toggle("empty", !shown);
+    if (!shown) return;
+    this.#map.draw(shown.cars, shown.followed.id);
+    if (nowMs - this.#writtenMs < TEXT_EVERY_MS) return;
+    this.#writtenMs = nowMs;
+    this.#write(shown, nowMs);
+    this.#writeTower(shown);
+  }
+
+  /** @type {(shown: Shown, nowMs: number) => void} */
+  #write({ cars, followed: car, ghost }, nowMs) {
+    const { race, isRacing } = this.#room;
+    if (!race?.settings) return;
+    const raceS = (this.#stage.frames.newest?.tick ?? 0) / race.settings.hz;
+    const [isOn, speed] = [car.status === "racing", Math.hypot(...car.vel)];
+    const texts = {
+      rank: ordinal(car.rank),
+      field: `/${cars.length}`,
+      lap: `${car.lap}/${race.settings.laps}`,
+      "lap-time": isOn ? clockTime(raceS - car.lap_start_s, 1) : clockTime(car.last_lap_s, 1),
+      "race-time": clockTime(car.status === "finished" ? car.lap_start_s : raceS, 1),
+      "last-lap": clockTime(car.last_lap_s),
+      "best-lap": clockTime(car.best_lap_s),
+      speed: (speed * KMH_PER_MPS).toFixed(0),
+      hits: String(car.collisions),
+      watched: car.name,
+      "ghost-gap": typeof ghost?.gap_s === "number" ? signedTime(ghost.gap_s, 2) : "",
+    };
+    for (const [id, text] of Object.entries(texts)) setText(this.#part(id), text);
+    this.#part("ghost-gap").classList.toggle("good", (ghost?.gap_s ?? 0) < 0);
+
+    const isOwn = isRacing && car.id === race.you;
+    if (speed > 0.3 * car.length || race.phase !== "racing" || !isOn) this.#movingMs = nowMs;
+    show(this.#part("wrong-way"), car.wrong_way && isOn);
+    show(this.#part("keys"), isOwn && (race.phase === "countdown" || nowMs - this.#movingMs > STUCK_MS));
+    show(this.#part("watching"), !(isOwn && isOn) && !(isRacing && cars.length === 1));
+  }
+
+  /** @param {Shown} shown */
+  #writeTower({ cars, followed }) {
+    const tower = this.#part("tower");
+    if (tower.childElementCount !== cars.length) {
+      const row = (/** @type {DrawnCar} */ car) =>
+        make("li", "", make("b", ""), carBadge(car.seat), make("bdi", "name"), make("span", ""));
+      tower.replaceChildren(...cars.map(row));
+    }
+    const leader = cars.find(({ rank }) => rank === 1) ?? followed;
+    cars.forEach((car, at) => {
+      const row = /** @type {HTMLElement} */ (tower.children[at]);
+      const [rank, , name, gap] = /** @type {HTMLElement[]} */ ([...row.children]);
+      setText(rank, String(car.rank));
+      setText(name, car.name);
+      setText(gap, this.#gapText(car, leader));
+      row.style.order = String(car.rank);
+      row.classList.toggle("you", car === followed);
+      row.classList.toggle("near", Math.abs(car.rank - followed.rank) <= 1);
+    });
+  }
+
+  /** @type {(car: DrawnCar, leader: DrawnCar) => string} */
+  #gapText(car, leader) {
+    if (car.status === "retired") return "out";
+    if (car === leader) return car.status === "finished" ? "won" : "";
+    if (car.status === "finished") return signedTime(car.lap_start_s - leader.lap_start_s, 1);
+    const ticks = this.#gaps.ticksBehind(car, leader);
+    return ticks === null ? "" : signedTime(ticks / (this.#room.race?.settings?.hz ?? 60), 1);
+  }
+
+  /** @param {Message} message */
+  #hear(message) {
+    if (message.type === "track") this.#map.setCourse(courseOf(message.data));
+    if (message.type === "state") this.#gaps.note(message);
+    if (message.type === "race" && message.data.phase !== "racing") this.#gaps.clear();
+    if (message.type === "event") this.#announce(message.data);
+  }
+
+  /** @param {RaceEvent} event */
+  #announce(event) {
+    const car = this.#stage.shown?.followed;
+    if (event.name === "E_COUNTDOWN") {
+      this.#call(event.seconds ? String(event.seconds) : "GO!", "", event.seconds ? "count" : "count good");
+    } else if (event.name === "E_CAR_FINISH" && event.car === car?.id) {
+      const rank = this.#stage.frames.newest?.cars.find(({ id }) => id === car.id)?.rank ?? car.rank;
+      this.#call(rank === 1 ? "Winner!" : ordinal(rank), clockTime(event.time_s), "finish");
+    } else if (event.name === "E_LAP" && event.car === car?.id) {
+      const now = this.#stage.frames.newest?.cars.find(({ id }) => id === car.id) ?? car;
+      const isLast = now.lap === this.#room.race?.settings?.laps;
+      this.#call(isLast ? "Final lap" : `Lap ${now.lap}`, clockTime(event.time_s), "");
+    }
+  }
+
+  /** @type {(words: string, detail: string, kind: string) => void} */
+  #call(words, detail, kind) {
+    const call = this.#part("call");
+    call.className = kind;
+    call.replaceChildren(make("b", "", words), make("span", "", detail));
+    if (!isCalm()) call.animate({ scale: [1.5, 1], opacity: [0, 1] }, { duration: 220, easing: "ease-out" });
+    clearTimeout(this.#callTimer);
+    const lifeMs = kind === "finish" ? 2 * CALL_MS : kind.includes("good") ? CALL_MS / 2 : CALL_MS;
+    this.#callTimer = setTimeout(() => call.replaceChildren(), lifeMs);
+  }
+
+  /** @type {(id: string) => HTMLElement} */
+  #part(id) {
+    const part = this.#parts.get(id) ?? find(`#${id}`);
+    this.#parts.set(id, part);
+    return part;
+  }
+}

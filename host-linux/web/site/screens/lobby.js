@@ -1,0 +1,194 @@
+// A room between races: who is in it, the next race, and the way in for friends.
+
+import { button, field, find, make, onClick, onFile, setText, show } from "../dom.js";
+import { Minimap, courseOf } from "../draw/minimap.js";
+import { counted, length } from "../format.js";
+import { fetchJson, invitationTo, siteUrl } from "../site.js";
+import { toast } from "./notices.js";
+import { carBadge } from "./badge.js";
+
+/** @import { Entrant, Member } from "../messages.js" */
+/** @import { Room } from "../room.js" */
+
+const MAX_MESSAGE_BYTES = (1 << 20) - 1024;
+const TITLES = new Map([["figure8", "Figure 8"]]);
+
+/** @type {(name: string) => string} */
+const titleOf = (name) => TITLES.get(name) ?? name[0].toUpperCase() + name.slice(1);
+
+/** @type {(file: File) => Promise<{name: string, text?: string, hex?: string}>} */
+async function readTrackFile(file) {
+  const tooLarge = new Error(
+    `${file.name} is too large to send; the limit is 1 MiB. Start minirace play --track with it.`,
+  );
+  if (file.size > MAX_MESSAGE_BYTES) throw tooLarge;
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const [name, text] = [file.name.slice(-60), new TextDecoder().decode(bytes)];
+  const isText = !text.includes("\0") && !text.includes("\uFFFD");
+  const hex = () => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const sent = isText ? { name, text } : { name, hex: hex() };
+  if (new Blob([JSON.stringify(sent)]).size > MAX_MESSAGE_BYTES) throw tooLarge;
+  return sent;
+}
+
+export class Lobby {
+  /** @type {{card: HTMLElement, map: Minimap, hash?: string}[]} */
+  #cards = [];
+  #ownMap = new Minimap(find("#own-track canvas"));
+  /** What the list of drivers shows. Building it again would take the focus from its buttons. */
+  #listed = "";
+  #isAnswered = true;
+  #room;
+
+  /** @param {Room} room */
+  constructor(room) {
+    this.#room = room;
+    room.site.tracks.forEach((name) => this.#addCard(name));
+    onClick("#ready", () => room.setReady(!room.ownCar?.ready));
+    onClick("#lobby .leave", () => room.leave());
+    onClick("#copy", () => this.#copyLink());
+    find("#setup").addEventListener("submit", (event) => event.preventDefault());
+    for (const key of ["laps", "bots", "car"]) {
+      const input = field(`#${key}`);
+      input.addEventListener("change", () => {
+        if (input.reportValidity()) this.#setUp(key === "car" ? { car: input.value } : {});
+      });
+    }
+    onClick("#own-track", () => find("#track-file").click());
+    onFile("#track-file", (file) => this.#sendTrack(file));
+    addEventListener("dragover", (event) => event.preventDefault());
+    addEventListener("drop", (event) => {
+      event.preventDefault();
+      const file = event.dataTransfer?.files[0];
+      if (file) this.#sendTrack(file);
+    });
+    room.listen((message) => {
+      const isRefusal = message.type === "error" && message.data.about === "setup";
+      if (isRefusal || message.type === "race" || message.type === "status") this.#isAnswered = true;
+    });
+    // A hidden canvas has no size, so the maps are drawn when they appear.
+    new ResizeObserver(() => requestAnimationFrame(() => this.#drawMaps())).observe(find("#tracks"));
+  }
+
+  refresh() {
+    const { code, race, isHost, ownCar, site } = this.#room;
+    if (code === null || !race) return;
+    setText(find("#room-code"), code);
+    this.#showInvitation(invitationTo(site, code));
+    this.#showDrivers(race.cars);
+    this.#showTrack();
+    field("#setup fieldset").disabled = !isHost;
+    setText(find("#setup-note"), isHost ? "You are the host" : "The host chooses");
+    if (race.settings && this.#isAnswered) {
+      const { laps, bots, car } = race.settings;
+      for (const [key, value] of Object.entries({ laps, bots, car })) {
+        const input = field(`#${key}`);
+        if (input.type !== "number" || document.activeElement !== input) input.value = String(value);
+      }
+    }
+    const awaited = race.cars.filter(({ ready }) => !ready).length;
+    const ready = field("#ready");
+    setText(ready, ownCar?.ready ? "Not ready" : "Ready");
+    ready.disabled = !ownCar;
+    ready.classList.toggle("done", Boolean(ownCar?.ready));
+    const wait = ownCar?.ready ? `Waiting for ${awaited ? counted(awaited, "driver") : "the start"}…` : "";
+    setText(find("#wait"), ownCar ? wait || "The race starts when everyone is ready." : "You are watching.");
+  }
+
+  /** @param {object} change */
+  #setUp(change) {
+    // From the form, which may be a change or two ahead of the referee.
+    const numbers = ["laps", "bots"].map((key) => field(`#${key}`)).filter(({ validity }) => validity.valid);
+    this.#isAnswered = false;
+    this.#room.setUp({
+      ...Object.fromEntries(numbers.map(({ id, value }) => [id, Number(value)])),
+      ...change,
+    });
+  }
+
+  /** @param {File} file */
+  async #sendTrack(file) {
+    if (!this.#room.isHost) return toast("Only a room's host can choose its track.", "bad");
+    try {
+      this.#setUp({ track_file: await readTrackFile(file), car: undefined });
+    } catch (error) {
+      toast(error instanceof Error ? error.message : String(error), "bad");
+    }
+  }
+
+  /** @param {string} name */
+  async #addCard(name) {
+    const card = button("", "track", () => this.#setUp({ track: name, car: undefined }));
+    const [canvas, size] = [make("canvas", ""), make("small", "")];
+    card.append(canvas, make("b", "", titleOf(name)), size);
+    find("#own-track").before(card);
+    const map = new Minimap(canvas);
+    // The card still works without its picture.
+    const track = (await fetchJson(`track/${name}`).catch(() => null))?.data;
+    this.#cards.push({ card, map, hash: track?.hash });
+    if (track) map.setCourse(courseOf(track));
+    if (track) size.textContent = length(track.length_m);
+    this.#showTrack();
+  }
+
+  #showTrack() {
+    const { track } = this.#room;
+    for (const { card, hash } of this.#cards) card.ariaPressed = String(hash === track?.hash);
+    const own = this.#cards.some(({ hash }) => hash === track?.hash) ? null : track;
+    find("#own-track").ariaPressed = String(own !== null);
+    setText(find("#own-track b"), own?.name ?? "Your own");
+    setText(find("#own-track small"), own ? length(own.length_m) : "Drop a file");
+    this.#ownMap.setCourse(own ? courseOf(own) : []);
+    this.#drawMaps();
+  }
+
+  #drawMaps() {
+    for (const { map } of [...this.#cards, { map: this.#ownMap }]) map.draw([]);
+  }
+
+  /** @param {Entrant[]} cars */
+  #showDrivers(cars) {
+    const { roster, status, isHost } = this.#room;
+    const listed = JSON.stringify([cars, roster, status.session]);
+    if (!roster || listed === this.#listed) return;
+    this.#listed = listed;
+    /** @type {(member: Member) => HTMLElement} */
+    const row = ({ session, name, connected }) => {
+      const seat = cars.findIndex((car) => car.session === session);
+      const state = !connected ? "away" : seat < 0 ? "watching" : cars[seat].ready ? "ready" : "not ready";
+      const roles = [session === status.session && "you", session === roster.host && "host"];
+      const kick = button("Kick", "small", () => this.#room.link.send({ type: "kick", data: { session } }));
+      return make(
+        "li",
+        "",
+        carBadge(seat),
+        make("bdi", "name", name),
+        make("small", "", roles.filter(Boolean).join(", ")),
+        isHost && session !== status.session ? kick : "",
+        make("span", state === "ready" ? "state good" : "state", state),
+      );
+    };
+    const bots = cars.flatMap(({ bot }, seat) => (bot ? [carBadge(seat)] : []));
+    const botRow = make("li", "bots", ...bots, make("span", "state", counted(bots.length, "bot")));
+    find("#drivers").replaceChildren(...roster.members.map(row), bots.length ? botRow : "");
+  }
+
+  /** @param {string | null} link */
+  #showInvitation(link) {
+    show(find("#invitation"), link !== null);
+    show(find("#no-invitation"), link === null && this.#room.site.role === "server");
+    if (link === null || field("#link").value === link) return;
+    field("#link").value = link;
+    find("#qr").setAttribute("src", siteUrl(`qr/${encodeURIComponent(link)}`).href);
+  }
+
+  async #copyLink() {
+    const link = field("#link");
+    link.select();
+    // Only an https page has the clipboard's own interface.
+    const copying = navigator.clipboard?.writeText(link.value).then(() => true, () => false); // prettier-ignore
+    toast(
+      ((await copying) ?? document.execCommand("copy")) ? "The link is copied." : "Copy the selected link.",
+    );
+  }
+}

@@ -1,0 +1,90 @@
+// The buttons in the corner, the options behind them, and the keys that do the same.
+
+import { isStartHeld } from "../controls/gamepad.js";
+import { isTyping } from "../controls/keyboard.js";
+import { dialog, field, find, onClick, show } from "../dom.js";
+import { isCalm, prefer, preferences } from "../storage.js";
+import { toast } from "./notices.js";
+
+/** @import { Tilt } from "../controls/tilt.js" */
+/** @import { Room } from "../room.js" */
+/** @import { Sound } from "../sound.js" */
+
+const KEYS = new Map([
+  ["KeyM", "#mute"],
+  ["KeyN", "#show-network"],
+  ["KeyC", "#chase"],
+  ["Escape", "#show-options"],
+]);
+const START_POLL_MS = 50;
+
+/** @type {(room: Room, sound: Sound, tilt: Tilt) => void} */
+export function setUpOptions(room, sound, tilt) {
+  const options = dialog("#options");
+  function apply() {
+    sound.setMuted(preferences.isMuted);
+    find("#mute").ariaPressed = String(preferences.isMuted);
+    [field("#chase").checked, field("#calm").checked] = [preferences.isChasing, isCalm()];
+    field("#calm").disabled = isCalm() && !preferences.isCalm;
+  }
+  /** @type {(selector: string, change: () => Parameters<typeof prefer>[0]) => void} */
+  const bind = (selector, change) =>
+    onClick(selector, () => {
+      prefer(change());
+      apply();
+    });
+  bind("#mute", () => ({ isMuted: !preferences.isMuted }));
+  bind("#chase", () => ({ isChasing: !preferences.isChasing }));
+  bind("#calm", () => ({ isCalm: !preferences.isCalm }));
+  apply();
+
+  onClick("#show-options", () => {
+    show(find("#options .leave"), room.code !== null && room.site.role !== "replay");
+    options.showModal();
+  });
+  onClick("#options .leave", () => room.leave());
+  show(find("#full-screen"), document.fullscreenEnabled);
+  onClick("#full-screen", () => {
+    void (document.fullscreenElement
+      ? document.exitFullscreen()
+      : document.documentElement.requestFullscreen());
+  });
+  onClick("#tilt", async () => {
+    const box = field("#tilt");
+    try {
+      await (box.checked ? tilt.start() : tilt.stop());
+    } catch (error) {
+      box.checked = false;
+      options.close();
+      toast(error instanceof Error ? error.message : String(error), "bad");
+    }
+  });
+
+  addEventListener("keydown", (event) => {
+    const selector = KEYS.get(event.code);
+    if (!selector || event.repeat || isTyping(event) || room.site.role === "cabinet") return;
+    // Or the same Escape would close the dialog that it opens.
+    event.preventDefault();
+    find(selector).click();
+  });
+  watchForTouch();
+  watchForStart();
+}
+
+/** The wheel and pedals show on a touch screen, and go when a key is used. */
+function watchForTouch() {
+  const { classList } = document.body;
+  classList.toggle("touch", matchMedia("(pointer: coarse)").matches);
+  addEventListener("pointerdown", ({ pointerType }) => pointerType === "touch" && classList.add("touch"));
+  addEventListener("keydown", (event) => isTyping(event) || classList.remove("touch"));
+}
+
+/** A gamepad's Start presses the main button of whichever menu is up. */
+function watchForStart() {
+  let wasHeld = false;
+  setInterval(() => {
+    const [isHeld, { screen }] = [isStartHeld(), document.body.dataset];
+    if (isHeld && !wasHeld && screen !== "race") find(`#${screen} .primary`).click();
+    wasHeld = isHeld;
+  }, START_POLL_MS);
+}

@@ -1,0 +1,76 @@
+// The results, and the ways on from them.
+
+import { field, find, make, onClick, setText } from "../dom.js";
+import { clockTime, counted, ordinal, signedTime } from "../format.js";
+import { carBadge } from "./badge.js";
+
+/** @import { Race, Results } from "../messages.js" */
+/** @import { Room } from "../room.js" */
+
+/** @type {(results: Results & {race: Race}) => HTMLElement[]} */
+function resultRows({ standings, race }) {
+  const fastestS = Math.min(...standings.map(({ best_lap_s: lapS }) => lapS ?? Infinity));
+  return standings.map(({ car, laps, time_s: timeS, best_lap_s: lapS, collisions }, place) => {
+    const seat = race.cars.findIndex(({ id }) => id === car);
+    const behindS = (timeS ?? 0) - (standings[0].time_s ?? 0);
+    const time =
+      timeS === null ? `out, ${counted(laps, "lap")}` : place ? signedTime(behindS, 3) : clockTime(timeS);
+    return make(
+      "tr",
+      car === race.you ? "you" : "",
+      make("td", "place", String(place + 1)),
+      make("td", "who", carBadge(seat), make("bdi", "name", race.cars[seat]?.name ?? "")),
+      make("td", "", time),
+      make("td", lapS === fastestS ? "fastest" : "", clockTime(lapS)),
+      make("td", "hits", String(collisions)),
+    );
+  });
+}
+
+/** @type {(results: Results & {race: Race}) => string} */
+function headline({ standings, race }) {
+  const place = standings.findIndex(({ car }) => car === race.you);
+  if (place >= 0 && !standings[place].finished) return "You did not finish";
+  if (place >= 0) return place ? `You came ${ordinal(place + 1)}` : "You won!";
+  return standings[0]?.finished
+    ? `${race.cars.find(({ id }) => id === standings[0].car)?.name} won`
+    : "Results";
+}
+
+export class ResultsScreen {
+  /** @type {Results | null} */
+  #shown = null;
+  #room;
+
+  /**
+   * @param {Room} room
+   * @param {() => void} onChange
+   */
+  constructor(room, onChange) {
+    this.#room = room;
+    onClick("#again", () => room.setReady(!room.ownCar?.ready));
+    onClick("#to-lobby", () => {
+      room.dismissResults();
+      onChange();
+    });
+  }
+
+  refresh() {
+    const { results, race, ownCar } = this.#room;
+    if (!results || !race) return;
+    const awaited = race.cars.filter(({ ready, session }) => !ready && session).length;
+    const again = field("#again");
+    setText(
+      again,
+      !ownCar?.ready ? "Race again" : `Waiting for ${awaited ? counted(awaited, "driver") : "the start"}…`,
+    );
+    again.classList.toggle("done", Boolean(ownCar?.ready));
+    if (results === this.#shown) return;
+    this.#shown = results;
+    const { settings } = results.race;
+    setText(find("#verdict"), headline(results));
+    setText(find("#race-name"), settings ? `${settings.track ?? ""} · ${counted(settings.laps, "lap")}` : "");
+    setText(find("#checksum"), results.checksum);
+    find("#standings").replaceChildren(...resultRows(results));
+  }
+}
