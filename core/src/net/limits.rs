@@ -7,6 +7,9 @@ pub(super) const HISTORY_TICKS: u32 = 128;
 /// The most ticks of input in a player's packet. Eleven losses in a row cost nothing, and an older
 /// input would be late anyway.
 pub(super) const REPEATED_INPUTS: u32 = 12;
+/// Confirmations a second. A packet's header outweighs its inputs, so one for every tick would
+/// nearly double the bytes.
+pub(super) const CONFIRMS_HZ: u32 = 30;
 /// A silent player's last input stands in for this long; then its car coasts.
 pub(super) const COAST_AFTER_MS: u32 = 500;
 /// Ticks from one spectator's state to the next.

@@ -16,11 +16,9 @@ use crate::world::Tick;
 const MARGIN_US: i64 = 16 * MS;
 /// Allowed for loss until the referee's reports say what is needed.
 const FIRST_GUESS_US: i64 = 34 * MS;
-/// The most lead beyond the one-way time, which only a stream's stalls call for. The rest of what
-/// can be predicted is left for the round trip and for stalls in the other direction.
-const MAX_EXTRA_LEAD_US: i64 = 450 * MS;
-/// The most that the first round trips may add, since they shared the link with the track.
-const MAX_FIRST_SPREAD_US: i64 = 200 * MS;
+/// The most lead beyond the one-way time. Riding out longer stalls of a stream would cost more in
+/// errors of prediction than it saved in late inputs.
+const MAX_EXTRA_LEAD_US: i64 = 250 * MS;
 /// Running further behind than this is a stall, and the ticks in between are skipped.
 const STALL_US: i64 = 250 * MS;
 /// The origin moves by at most this part of each tick, which changes the pace by up to 10%.
@@ -51,7 +49,7 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn new(now: Instant, rate: TickRate, green_us: u64, sync: &ClockSync) -> Self {
-        let extra_us = sync.spread_us().min(MAX_FIRST_SPREAD_US) + FIRST_GUESS_US;
+        let extra_us = (sync.spread_us() + FIRST_GUESS_US).min(MAX_EXTRA_LEAD_US - MARGIN_US);
         let base = sync.to_local(green_us).unwrap_or(now).plus(-sync.one_way_us() - extra_us);
         Self {
             rate,

@@ -3,7 +3,7 @@
 use super::conduct::Conduct;
 use super::download::Download;
 use crate::car::Input;
-use crate::net::limits::{HISTORY_TICKS, MS, SECOND, STATE_EVERY_TICKS};
+use crate::net::limits::{CONFIRMS_HZ, HISTORY_TICKS, MS, SECOND, STATE_EVERY_TICKS};
 use crate::net::{Instant, Offence, Peer, Room};
 use crate::wire::{Ack, Holding, Status, Wish};
 use crate::world::{Seat, Tick, World};
@@ -12,8 +12,6 @@ use crate::world::{Seat, Tick, World};
 const SILENT_US: i64 = 2 * SECOND;
 /// The least time between keyframes to one member.
 const KEYFRAME_EVERY_US: i64 = 100 * MS;
-/// Confirmations a second. A packet's header outweighs its inputs, so one for every tick would double the bytes.
-const CONFIRMS_HZ: u32 = 30;
 /// A status that was sent this much before the last one heard has been overtaken. An even earlier
 /// one comes from a clock that has started again.
 const OVERTAKEN_US: i32 = SECOND as i32;

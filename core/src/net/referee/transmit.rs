@@ -3,16 +3,22 @@
 use super::Referee;
 use super::member::Member;
 use super::round::Round;
+use crate::net::limits::CONFIRMS_HZ;
 use crate::net::{Peer, Room};
 use crate::track::Track;
 use crate::wire::{
     BitWriter, Confirm, MAX_DATAGRAM_BYTES, MAX_PACKET_BYTES, Message, State, TRACK_PIECE_BYTES,
     write_run,
 };
-use crate::world::{MAX_KEYFRAME_BYTES, SIMULATION_VERSION, Seat, Tick};
+use crate::world::{MAX_KEYFRAME_BYTES, SIMULATION_VERSION, Seat, Tick, World};
 
 /// Inputs of one seat that are passed on before their tick is confirmed.
 const MAX_AHEAD: u32 = 16;
+/// Confirmations in a row that carry each tick, so three losses in a row cost nothing.
+const COPIES: u32 = 4;
+/// One confirmation in this many goes back to the last acknowledged tick, which mends any longer
+/// gap with no round trip. If all did, the bytes would grow steeply with the round trip.
+const WHOLE_EVERY: u32 = 3;
 
 /// How a packet must travel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,31 +86,39 @@ fn race_packet(
         return None;
     }
     match room.seat_of(member.peer) {
-        Some(seat) => confirmation(member.acked, seat, room, round, buffer),
+        Some(seat) => {
+            confirmation(repeat_after(member.acked, &round.world), seat, room, round, buffer)
+        }
         None => state(member.acked, room, round, buffer),
     }
 }
 
-/// Every input after `acked`, again and again until it is acknowledged, so that a loss costs no
-/// round trip. Inputs that are settled ahead of the world go too: they are facts, and each one
-/// spares the other clients a guess.
+/// The tick after which this confirmation starts.
+fn repeat_after(acked: Tick, world: &World) -> Tick {
+    let every = world.tick_rate().hz() / CONFIRMS_HZ;
+    let is_whole = world.is_over() || (world.tick().get() / every).is_multiple_of(WHOLE_EVERY);
+    if is_whole { acked } else { acked.max(world.tick().minus(COPIES * every)) }
+}
+
+/// Every input after `after`. Those that are settled ahead of the world go too: they are facts, and
+/// each one spares the other clients a guess.
 fn confirmation(
-    acked: Tick,
+    after: Tick,
     to: Seat,
     room: &Room,
     round: &mut Round,
     buffer: &mut [u8],
 ) -> Option<usize> {
     let (world_tick, slack) = (round.world.tick(), round.feeds[to.index()].slack.take());
-    let unacked = world_tick.since(acked).min(u8::MAX.into());
+    let ticks = world_tick.since(after).min(u8::MAX.into());
     // If they do not all fit, the older half goes now and the rest when that is acknowledged.
-    core::iter::successors(Some(unacked), |count| Some(count / 2))
+    core::iter::successors(Some(ticks), |count| Some(count / 2))
         .take_while(|&count| count > 0)
         .find_map(|count| {
-            let last = acked.plus(count);
+            let last = after.plus(count);
             let head = Confirm {
                 round: room.round,
-                after: acked,
+                after,
                 count: count as u8,
                 checksum: round.checksum(last),
                 slack,
@@ -120,7 +134,7 @@ fn confirmation(
                     bits.unsigned(ahead);
                     write_run(
                         &mut bits,
-                        (1..=count + ahead).map(|later| round.inputs(acked.plus(later))[seat]),
+                        (1..=count + ahead).map(|later| round.inputs(after.plus(later))[seat]),
                     );
                 }
                 bits.finish()

@@ -3,6 +3,7 @@
 mod bad_weather;
 mod damage;
 mod disturbances;
+mod fair_play;
 mod lobby;
 mod prediction;
 mod spectators;
