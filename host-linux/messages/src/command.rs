@@ -47,6 +47,8 @@ pub struct Setup {
     pub min_players: Option<u8>,
     /// Draws the grid and the bots; by default the referee chooses.
     pub seed: Option<u32>,
+    /// No bots, and the best lap on this track in this class as a ghost.
+    pub time_trial: bool,
 }
 
 const DRIVERS: [(&str, Drivers); 3] =
@@ -136,6 +138,7 @@ impl Setup {
             tick_rate: tick_rate.transpose()?,
             min_players: small("min_players", 1, MAX_CARS)?,
             seed: whole(&data, "seed", 0, u32::MAX)?,
+            time_trial: data.flag("time_trial")?,
         })
     }
 
@@ -150,6 +153,7 @@ impl Setup {
             "hz": self.tick_rate.map(TickRate::hz),
             "min_players": self.min_players,
             "seed": self.seed,
+            "time_trial": self.time_trial,
         });
         match &self.track {
             Some(TrackSource::BuiltIn(name)) => data["track"] = json!(name),
@@ -173,7 +177,8 @@ impl Setup {
         settings.tick_rate = self.tick_rate.unwrap_or(settings.tick_rate);
         settings.min_players = self.min_players.unwrap_or(settings.min_players);
         settings.drivers = self.drivers;
-        (settings.bots, settings.seed) = (self.bots, self.seed.unwrap_or(seed));
+        settings.bots = if self.time_trial { 0 } else { self.bots };
+        settings.seed = self.seed.unwrap_or(seed);
         settings
     }
 }

@@ -17,6 +17,7 @@ mod session;
 mod state;
 mod track;
 mod update;
+mod watching;
 
 pub use command::{MAX_LAPS, Setup, TrackSource, read_input, read_ready};
 pub use event::{RaceEvent, Results, Standing};
@@ -26,6 +27,10 @@ pub use race::{Entrant, Race, RaceSettings};
 pub use session::Session;
 pub use state::{CarPose, CarState, State};
 pub use update::{PoseMessage, Status, Update};
+pub use watching::{
+    GhostLap, GhostState, GhostStatus, MAX_PARCEL_BYTES, Parcel, ParcelKind, PlaybackState,
+    ReplayCar, ReplayStatus, ReplaySummary, SharedGhost, Viewer,
+};
 
 /// A compiled and checked track. Clones share its bytes.
 pub type CompiledTrack = minirace_core::TrackData<std::sync::Arc<[u8]>>;

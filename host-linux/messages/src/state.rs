@@ -6,6 +6,7 @@ use minirace_core::{CarStatus, Tick};
 use serde::{Serialize, Serializer};
 
 use crate::number::{decimal, point, radians, seconds};
+use crate::{GhostState, PlaybackState};
 
 /// The cars at one tick.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -16,6 +17,12 @@ pub struct State {
     pub tick: u32,
     /// Every car, in the order of their ids.
     pub cars: Vec<CarState>,
+    /// The ghost, while you drive on its track.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ghost: Option<GhostState>,
+    /// Present if this state is a replay's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub playback: Option<PlaybackState>,
 }
 
 /// One car, in metres, seconds and radians, with y up.
@@ -119,7 +126,7 @@ impl State {
             best_lap_s: (hud.laps > 0).then(|| seconds(hud.best_lap)),
             referee: None,
         };
-        Self { tick: tick.get(), cars: cars.map(car).collect() }
+        Self { tick: tick.get(), cars: cars.map(car).collect(), ghost: None, playback: None }
     }
 
     /// Adds where the referee has the same cars.

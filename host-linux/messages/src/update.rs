@@ -6,7 +6,7 @@ use minirace_member::{Delivery, ErrorReport, Event, Left, Message, Roster, Sessi
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{CompiledTrack, Network, Race, RaceEvent, State};
+use crate::{CompiledTrack, GhostStatus, Network, Race, RaceEvent, ReplayStatus, State};
 
 /// One message for a game. [`to_json`](Self::to_json) gives it as it goes over the bridge.
 #[derive(Debug, Clone)]
@@ -28,6 +28,10 @@ pub enum Update {
     Race(Race),
     /// In a race room: the track of the race that is set up.
     Track(CompiledTrack),
+    /// A replay is loading, has opened or has closed.
+    Replay(ReplayStatus),
+    /// The lap to race against has changed.
+    Ghost(GhostStatus),
     /// In a race: the cars, predicted and smoothed, every tick.
     State(State),
     /// In a race room: something happened.
@@ -114,6 +118,8 @@ impl Update {
             Self::Pose(message) => message.to_json(),
             Self::Race(race) => with_data("race", race),
             Self::Track(data) => crate::track::to_json(&data.track()),
+            Self::Replay(status) => with_data("replay", status),
+            Self::Ghost(status) => with_data("ghost", status),
             Self::State(state) => text(state),
             Self::Event(event) => with_data("event", event),
             Self::Network(figures) => with_data("network", figures),

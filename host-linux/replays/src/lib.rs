@@ -1,1 +1,20 @@
-//! Replay files of minirace: recording, JSON and best laps.
+//! Replays on a host: recording them to files, and their JSON form. `docs/replays.md` is the manual.
+//!
+//! The binary form, verifying and playing are in [`minirace_core::replay`]. This crate serves
+//! minirace's own hosts, and may change with them.
+
+mod archive;
+mod figures;
+mod files;
+mod json;
+mod load;
+mod parallel;
+mod recording;
+
+pub use archive::{Archive, LapKey, Place, Tape};
+pub use figures::{ClientFigures, Figures, FiguresError, Sample, figures_path};
+pub use files::Files;
+pub use json::to_json;
+pub use load::{LoadError, Loaded};
+pub use parallel::on_every_core;
+pub use recording::{Pending, Recording};

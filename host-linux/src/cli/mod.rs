@@ -7,12 +7,15 @@ mod play;
 mod progress;
 mod race;
 mod race_flags;
+mod recording;
+mod replay;
 mod serve;
 mod server_settings;
 mod sim;
 mod sockets;
 mod standings;
 mod track;
+mod view;
 
 use std::process::ExitCode;
 
@@ -44,6 +47,9 @@ enum Command {
     /// Check, draw or compile a track
     #[command(subcommand)]
     Track(track::Command),
+    /// Verify, convert or watch a replay
+    #[command(subcommand)]
+    Replay(replay::Command),
     /// Run the relay, with a referee for each race room, and the page
     Serve(serve::Flags),
     /// Run the relay alone
@@ -64,6 +70,7 @@ pub fn run() -> ExitCode {
         Command::Race(flags) => race::run(&flags, output),
         Command::Sim(flags) => sim::run(&flags, output),
         Command::Track(command) => track::run(&command, output),
+        Command::Replay(command) => replay::run(command, output),
         Command::Serve(flags) => block_on(serve::serve(flags, output)),
         Command::Relay(flags) => block_on(serve::relay(flags, output)),
         Command::Launcher(flags) => block_on(launcher::run(flags, output)),

@@ -63,11 +63,15 @@ pub(crate) fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{FFFD}")
 }
 
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
 /// Writes what was made from `source` to `path`, whole or not at all, and never over `source`.
 pub(crate) fn write_file(path: &Path, contents: &[u8], source: &Path) -> Result<(), Failure> {
     let failed = |cause: &dyn Display| Failure::Input(format!("{}: {cause}", path.display()));
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    if source.canonicalize().is_ok_and(|source| source == target) {
+    if is_same_file(path, source) {
         return Err(failed(&"this is the input file; choose another name for the output"));
     }
     let written = if target.metadata().is_ok_and(|existing| !existing.is_file()) {

@@ -9,6 +9,7 @@ use minirace_relay::Ports;
 
 use super::output::{Failure, Output};
 use super::race_flags::RaceFlags;
+use super::recording::RecordFlag;
 use super::serve;
 use crate::page;
 use crate::referee::House;
@@ -23,10 +24,13 @@ pub(super) struct Flags {
     race: RaceFlags,
     #[command(flatten)]
     server: serve::Flags,
+    #[command(flatten)]
+    record: RecordFlag,
 }
 
-pub(super) async fn run(flags: Flags, output: Output) -> Result<(), Failure> {
+pub(super) async fn run(mut flags: Flags, output: Output) -> Result<(), Failure> {
     let (mut settings, track) = flags.race.open()?;
+    flags.server.data.record_to = flags.record.path(&flags.race.track)?.map(Into::into);
     settings.bots = flags.race.cars - 1;
     let mut house = House::default();
     house.opening = Some((settings, track));

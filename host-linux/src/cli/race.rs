@@ -73,8 +73,9 @@ pub(super) fn run(Flags { headless, network }: &Flags, output: Output) -> Result
     options.network.jitter = Duration::from_secs_f64(network.jitter / 1000.0);
     options.network.loss = network.loss / 100.0;
 
-    let mut progress = Progress::new(&settings);
+    let (mut recorder, mut progress) = (headless.recorder()?, Progress::new(&settings));
     let on_tick = move |referee: &Referee| {
+        recorder.observe(referee);
         if let Some((world, track)) = referee.world().zip(referee.track()) {
             progress.show(world, &track);
         }

@@ -9,6 +9,7 @@ use minirace_core::{CarClass, MAX_CARS, Tick, TickRate, World};
 use minirace_messages::{CompiledTrack, MAX_LAPS};
 
 use super::output::Failure;
+use super::recording::{HeadlessRecorder, RecordFlag};
 
 #[derive(Args)]
 #[command(next_help_heading = "Race")]
@@ -84,9 +85,15 @@ pub(super) struct HeadlessFlags {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     #[arg(help_heading = "Race")]
     ticks: Option<u32>,
+    #[command(flatten)]
+    record: RecordFlag,
 }
 
 impl HeadlessFlags {
+    pub fn recorder(&self) -> Result<HeadlessRecorder, Failure> {
+        self.record.create(&self.race.track)
+    }
+
     pub fn open(&self) -> Result<(Settings, CompiledTrack), Failure> {
         let (mut settings, track) = self.race.open()?;
         settings.last_tick = self.ticks.map(Tick::new);

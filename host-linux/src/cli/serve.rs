@@ -7,6 +7,7 @@ use minirace_relay::{Builder, Ports, Relay};
 use serde_json::json;
 
 use super::output::{Failure, Output, note};
+use super::recording::{self, DataFlags};
 use super::{server_settings, stop_signal};
 use crate::page::{self, Players};
 use crate::referee::House;
@@ -20,6 +21,8 @@ const NO_ENGINE: &str = "note: this build has no WebAssembly engine, so a browse
 pub(super) struct Flags {
     #[command(flatten)]
     settings: server_settings::Flags,
+    #[command(flatten)]
+    pub data: DataFlags,
 }
 
 pub(super) async fn relay(flags: server_settings::Flags, output: Output) -> Result<(), Failure> {
@@ -39,7 +42,7 @@ pub(super) async fn serve(flags: Flags, output: Output) -> Result<(), Failure> {
 /// Runs the relay with referees and the page. `room` is where the page's players meet by default.
 pub(super) async fn with_page(
     flags: Flags,
-    house: House,
+    mut house: House,
     room: Option<&str>,
     output: Output,
     announce: impl FnOnce(IpAddr, Ports) -> String,
@@ -49,12 +52,16 @@ pub(super) async fn with_page(
     if !page::HAS_ENGINE && !bind.is_loopback() {
         note(NO_ENGINE);
     }
+    let archive = flags.data.open()?;
+    house.archive.clone_from(&archive);
     let builder = server::builder(config, house).routes(players.clone().routes(room));
     let started = |ports: Ports| {
         players.set_tcp_port(ports.tcp);
         announce(bind, ports)
     };
-    run(builder, output, started).await
+    let outcome = run(builder, output, started).await;
+    recording::finish(archive).await;
+    outcome
 }
 
 fn listening(bind: IpAddr, Ports { tcp, http, udp, .. }: Ports) -> String {

@@ -19,7 +19,9 @@ pub(super) struct Flags {
 pub(super) fn run(Flags { headless }: &Flags, output: Output) -> Result<(), Failure> {
     let (settings, data) = headless.open()?;
     let track = data.track();
-    let mut world = World::new(&track, &settings.race_setup(headless.race.cars.into())?)?;
+    let setup = settings.race_setup(headless.race.cars.into())?;
+    let (mut world, mut recorder) = (World::new(&track, &setup)?, headless.recorder()?);
+    recorder.begin(&track, &setup);
     let bot = |seat| (seat, Bot::new(seat, settings.drivers.style(seat), settings.seed));
     let mut bots: Vec<_> = world.seats().map(bot).collect();
 
@@ -30,6 +32,7 @@ pub(super) fn run(Flags { headless }: &Flags, output: Output) -> Result<(), Fail
             inputs[*seat] = bot.drive(&world, &track);
         }
         step(&mut world, &track, &inputs);
+        recorder.record(&world, &inputs);
         progress.show(&world, &track);
     }
     drop(progress);

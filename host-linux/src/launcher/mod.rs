@@ -32,8 +32,9 @@ use std::fmt;
 
 pub use minirace_core::roam::Pose;
 pub use minirace_messages::{
-    CarPose, CarState, CompiledTrack, Entrant, Network, PoseMessage, Race, RaceEvent, RaceSettings,
-    Results, Setup, Standing, State, Status, TrackSource, Update,
+    CarPose, CarState, CompiledTrack, Entrant, GhostLap, GhostState, GhostStatus, Network,
+    PlaybackState, PoseMessage, Race, RaceEvent, RaceSettings, ReplayCar, ReplayStatus,
+    ReplaySummary, Results, Setup, Standing, State, Status, TrackSource, Update,
 };
 use serde_json::json;
 

@@ -31,6 +31,8 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 pub(crate) enum Role {
     /// A launcher, whose player it is.
     Launcher,
+    /// A launcher that is already in a room, where it is shown a replay.
+    Replay,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -3,10 +3,11 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use minirace_core::net::{Desync, Settings};
+use minirace_core::net::Settings;
 use minirace_member::Roster;
 use minirace_member::transport::Fault;
 use minirace_messages::{CompiledTrack, TrackSource};
+use minirace_replays::Archive;
 use minirace_tracks::TrackError;
 use tokio::sync::Semaphore;
 
@@ -15,21 +16,22 @@ use super::Referee;
 /// Track files that are compiled at once. One leaves the other cores to the races.
 const COMPILERS: usize = 1;
 
-/// Watches one room: to record it, or to measure it. It must not block.
+/// Watches one room: to measure it. It must not block.
 pub(crate) trait Witness: Send {
     /// Called after every tick, and about ten times a second between races.
     fn observe(&mut self, referee: &Referee, roster: &Roster);
-
-    /// A player's world differed from the referee's.
-    fn desync(&mut self, _desync: &Desync) {}
 }
 
 type MakeWitness = Box<dyn Fn(&str) -> Box<dyn Witness> + Send + Sync>;
 
-/// The tracks, the first race and the witnesses of every room.
+/// The tracks, the first race, the archive and the witnesses of every room.
 pub(crate) struct House {
     /// The race that a new room has until its host sets up another.
     pub opening: Option<(Settings, CompiledTrack)>,
+    /// Where races and best laps are kept. With none, a room keeps its latest in memory.
+    pub archive: Option<Archive>,
+    /// A replay that members are shown on joining, and whenever they ask before a race.
+    pub feature: Option<Arc<[u8]>>,
     /// Each is given a new room's name.
     pub make_witnesses: Vec<MakeWitness>,
     /// The built-in tracks that have been asked for. All rooms share their bytes.
@@ -41,6 +43,8 @@ impl Default for House {
     fn default() -> Self {
         Self {
             opening: None,
+            archive: None,
+            feature: None,
             make_witnesses: Vec::new(),
             named: Mutex::default(),
             compilers: Arc::new(Semaphore::new(COMPILERS)),

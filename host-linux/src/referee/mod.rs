@@ -4,10 +4,14 @@
 //! with thin clients. `minirace serve` runs one for each race room, and a launcher on a plain relay
 //! runs one through [`Hosting`].
 
+mod audience;
 mod hosting;
 mod house;
+mod replays;
 mod setups;
+mod taping;
 mod thin;
+mod time_trial;
 
 #[cfg(test)]
 mod tests;
@@ -25,6 +29,7 @@ use minirace_messages::{CompiledTrack, RaceEvent, Scene, Setup, Update, read_inp
 
 pub(crate) use self::hosting::Hosting;
 pub(crate) use self::house::{House, Witness};
+use self::replays::Replays;
 use self::setups::{Prepared, Setups};
 use self::thin::{ThinClients, addressed};
 use crate::clock::Clock;
@@ -44,6 +49,7 @@ pub(crate) struct RoomReferee {
     track: Option<CompiledTrack>,
     setups: Setups,
     thin: ThinClients,
+    replays: Replays,
     witnesses: Vec<Box<dyn Witness>>,
     is_busy: bool,
     out: VecDeque<Outgoing>,
@@ -56,6 +62,7 @@ impl RoomReferee {
             core: Box::default(),
             clock,
             witnesses: house.witnesses(&roster.room),
+            replays: Replays::new(house.clone()),
             house,
             roster: roster.clone(),
             chosen: None,
@@ -106,11 +113,13 @@ impl RoomReferee {
         tokio::select! {
             () = self.clock.sleep_until(self.core.next_deadline()) => {
                 self.core.handle_deadline(self.clock.now());
+                self.replays.observe(&self.core);
                 for witness in &mut self.witnesses {
                     witness.observe(&self.core, &self.roster);
                 }
             }
             prepared = self.setups.next(&self.house) => self.finish_setup(prepared),
+            () = self.replays.work(&self.clock) => {}
         }
         self.flush();
     }
@@ -133,6 +142,7 @@ impl RoomReferee {
             (self.thin, self.is_busy) = (ThinClients::default(), false);
         }
         self.thin.follow(roster);
+        self.replays.handle_roster(now, roster, old.referee != roster.referee);
         self.relate(RoomEvent::Changed);
     }
 
@@ -162,6 +172,9 @@ impl RoomReferee {
                 self.setups.push(member, Setup::read(&envelope()?)?)?;
                 self.core.hold_start(now, true);
             }
+            "watch" | "playback" | "parcel_taken" => {
+                self.replays.handle_message(now, message, &mut self.core, &self.roster)?;
+            }
             _ => {}
         }
         Ok(())
@@ -174,6 +187,7 @@ impl RoomReferee {
             let track = track.map_or_else(|| self.house.default_track(), Ok)?;
             let settings = setup.settings(&track.track(), house::fresh_seed());
             self.core.set_race(now, settings, track.clone()).map_err(setup_fault)?;
+            self.replays.set_up(setup.time_trial, &settings, track.track().hash());
             self.chosen = Some(track);
             Ok(())
         });
@@ -205,13 +219,15 @@ impl RoomReferee {
             self.note(event);
             self.relate(event);
         }
+        self.replays.follow(&self.clock, &self.core, &self.roster);
+        self.out.append(&mut self.replays.out);
         let is_busy = matches!(self.core.room().phase(), Phase::Countdown | Phase::Racing);
         if std::mem::replace(&mut self.is_busy, is_busy) != is_busy {
             self.out.push_back(Outgoing::busy(is_busy));
         }
     }
 
-    /// Tells the log and the witnesses.
+    /// Tells the log, and saves the evidence of a desync.
     fn note(&mut self, event: RoomEvent) {
         let room = &self.roster.room;
         match event {
@@ -226,7 +242,7 @@ impl RoomReferee {
             RoomEvent::Desync(tick) => {
                 let Some(desync) = self.core.take_desync() else { return };
                 tracing::warn!(?room, tick = tick.get(), car = desync.seat.car_id(), "desync");
-                self.witnesses.iter_mut().for_each(|witness| witness.desync(&desync));
+                self.replays.save_desync(&desync);
             }
             _ => {}
         }

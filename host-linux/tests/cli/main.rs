@@ -11,6 +11,7 @@ use serde_json::Value;
 
 fn minirace(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_minirace"));
+    command.env("MINIRACE_DATA_DIR", env!("CARGO_TARGET_TMPDIR"));
     command.args(arguments.split_whitespace());
     command
 }

@@ -59,6 +59,7 @@ impl Drop for Process {
 /// Starts `minirace`, and gives the ports that it listens on.
 fn minirace(arguments: &str) -> (Process, Value) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_minirace"));
+    command.env("MINIRACE_DATA_DIR", env!("CARGO_TARGET_TMPDIR"));
     let mut process = Process::start(command.args(arguments.split(' ')).arg("--json"));
     let ports = serde_json::from_str(&process.line("{")).unwrap();
     (process, ports)

@@ -5,6 +5,7 @@ mod probe;
 mod racing;
 mod roaming;
 mod tracks;
+mod watching;
 
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ use minirace_member::{
 use self::outbox::Outbox;
 use self::racing::Racing;
 use self::roaming::Roaming;
+use self::watching::Watching;
 use crate::{Status, Update};
 
 /// What a game may send behind a `join` that has not been answered.
@@ -54,6 +56,7 @@ pub struct Session {
     joining: Option<String>,
     waiting: VecDeque<(String, Vec<u8>)>,
     told: Option<Status>,
+    watching: Watching,
     out: Outbox,
 }
 
@@ -74,6 +77,7 @@ impl Session {
             joining: None,
             waiting: VecDeque::new(),
             told: None,
+            watching: Watching::default(),
             out: Outbox::default(),
         }
     }
@@ -82,6 +86,7 @@ impl Session {
     pub fn greet(&mut self, now: Instant) {
         self.told = Some(self.status());
         self.out.tell(Update::Status(self.status()));
+        self.watching.greet(now);
         let Some(Place { roster, activity }) = &mut self.place else { return };
         self.out.tell(Update::Roster(roster.clone()));
         match activity {
@@ -142,6 +147,7 @@ impl Session {
 
     fn obey(&mut self, now: Instant, message: &Envelope<'_>, frame: &[u8]) -> Result<(), Fault> {
         let json = String::from_utf8_lossy(frame);
+        let roster = self.place.as_ref().map(|place| &place.roster);
         match message.kind.as_str() {
             "hello" | "ping" => {
                 let text =
@@ -149,6 +155,11 @@ impl Session {
                 return Err(Fault::new("reserved_type", text));
             }
             "join" => self.joining = Some(message.room.clone().unwrap_or_default()),
+            kind if Watching::takes(kind) && roster.is_none_or(|it| it.mode == Mode::Race) => {
+                let setup = self.watching.handle_game(now, message, roster, &mut self.out)?;
+                setup.iter().for_each(|setup| self.handle_game(now, setup.to_json().as_bytes()));
+                return Ok(());
+            }
             _ => {}
         }
         let is_taken = match &mut self.place {
@@ -183,8 +194,9 @@ impl Session {
             }
             Event::Message(message) => {
                 let is_taken = match &mut self.place {
-                    Some(Place { activity: Activity::Racing(racing), .. }) => {
-                        racing.handle_message(&message, &mut self.out)
+                    Some(Place { roster, activity: Activity::Racing(racing) }) => {
+                        self.watching.handle_message(now, &message, roster, &mut self.out)
+                            || racing.handle_message(&message, &mut self.out)
                     }
                     Some(Place { roster, activity: Activity::Roaming(roaming) }) => {
                         roaming.handle_message(now, &message, roster, &mut self.out)
@@ -291,14 +303,16 @@ impl Session {
 
     /// When [`handle_deadline`](Self::handle_deadline) is next due, if at all; possibly already.
     pub fn next_deadline(&self) -> Option<Instant> {
-        match &self.place.as_ref()?.activity {
+        let room = self.place.as_ref().and_then(|place| match &place.activity {
             Activity::Racing(racing) => Some(racing.next_deadline()),
             Activity::Roaming(roaming) => roaming.next_deadline(),
-        }
+        });
+        room.into_iter().chain(self.watching.next_deadline()).min()
     }
 
     /// Does what is due.
     pub fn handle_deadline(&mut self, now: Instant) {
+        self.watching.handle_deadline(now);
         let Some(Place { roster, activity }) = &mut self.place else { return };
         match activity {
             Activity::Racing(racing) => racing.handle_deadline(now, roster, &mut self.out),
@@ -313,7 +327,11 @@ impl Session {
 
     /// The next message for the game.
     pub fn poll_update(&mut self) -> Option<Update> {
-        self.out.for_game.pop_front()
+        let driving = match &self.place {
+            Some(Place { activity: Activity::Racing(racing), .. }) => racing.driving(),
+            _ => None,
+        };
+        self.watching.poll(&mut self.out.for_game, driving)
     }
 
     fn racing(&mut self) -> Option<&mut Racing> {

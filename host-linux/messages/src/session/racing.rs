@@ -1,7 +1,7 @@
 //! A game in a race room: the predicting client, run on its behalf.
 
 use minirace_core::net::{Client, Instant, MAX_CLIENT_PACKET_BYTES, Peer, Phase};
-use minirace_core::{Input, Tick, TrackData};
+use minirace_core::{Input, Seat, Tick, Track, TrackData, World};
 use minirace_member::transport::{Envelope, Fault};
 use minirace_member::{Bytes, Delivery, ErrorReport, MemberId, Message, Outgoing, Roster};
 use serde_json::{Value, json};
@@ -150,6 +150,11 @@ impl Racing {
         if let Some(figures) = self.probe.report(now, &self.client.stats()) {
             out.tell(Update::Network(figures));
         }
+    }
+
+    /// The predicted world, while the game has a car in it.
+    pub fn driving(&self) -> Option<(&World, Track<'_>, Seat)> {
+        Some((self.client.predicted()?, self.client.track()?, self.client.seat()?))
     }
 
     /// Tells a new game all that still holds.

@@ -3,6 +3,7 @@
 mod launchers;
 mod setups;
 mod thin_clients;
+mod watching;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -25,6 +26,7 @@ struct Guest {
 /// Stands in for the relay. The lowest member is the host.
 struct Room {
     clock: Clock,
+    house: Arc<House>,
     referee: Option<RoomReferee>,
     guests: BTreeMap<u16, Guest>,
 }
@@ -35,7 +37,7 @@ fn parse(message: &Value) -> Event {
 
 impl Room {
     fn new() -> Self {
-        Self { clock: Clock::new(), referee: None, guests: BTreeMap::new() }
+        Self { clock: Clock::new(), house: Arc::default(), referee: None, guests: BTreeMap::new() }
     }
 
     fn join_thin(&mut self, member: u16) {
@@ -81,7 +83,7 @@ impl Room {
         match (&mut self.referee, roster("s0")) {
             (Some(referee), event) => referee.handle(&event),
             (None, Event::Roster(first)) => {
-                self.referee = Some(RoomReferee::new(Arc::default(), self.clock, &first));
+                self.referee = Some(RoomReferee::new(self.house.clone(), self.clock, &first));
             }
             _ => unreachable!(),
         }

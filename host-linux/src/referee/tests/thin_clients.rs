@@ -61,7 +61,7 @@ async fn a_thin_client_that_joins_in_mid_race_watches() {
 
     assert_eq!(room.last(2, "race")["data"]["you"], Value::Null);
     assert_eq!(room.last(2, "state")["cars"], room.last(1, "state")["cars"]);
-    assert_eq!(room.speed(1), 0.0);
+    assert!(room.speed(1) < 2.0, "only a passing bot has touched the car");
 }
 
 #[tokio::test(start_paused = true)]

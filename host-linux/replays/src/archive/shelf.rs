@@ -1,0 +1,210 @@
+//! The archive's thread: the names of files, and all reading and writing.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, UNIX_EPOCH};
+
+use minirace_core::replay::{Ghost, GhostError};
+
+use super::quota::Quota;
+use super::{LapKey, Place};
+use crate::{Files, Pending};
+
+/// Thousands of laps. Players can bring any number of tracks, so these too need a bound.
+const BEST_LAPS_BYTES: u64 = 256 << 20;
+/// Above the ghost of the longest lap.
+const MAX_GHOST_BYTES: usize = 4 << 20;
+const MAX_ROOM_LETTERS: usize = 32;
+/// Numbers that are tried for a name that is taken.
+const MAX_NUMBER: u32 = 100_000;
+
+pub(super) struct Shelf {
+    replays: Quota,
+    best_laps: Quota,
+    /// With the file itself, until its first race takes it.
+    record_to: Option<(PathBuf, Option<Files>)>,
+    tapes: HashMap<u64, Files>,
+    waiting_for_idle: Option<Sender<()>>,
+}
+
+/// Only a name that begins with a time as [`stamp`] gives it is a recording's, so that a file
+/// which someone has renamed is kept.
+fn replay_of(name: &str) -> Option<&str> {
+    let is_alike = |(a, b): (u8, u8)| a == b || (a.is_ascii_digit() && b.is_ascii_digit());
+    let is_stamped = name.bytes().zip(stamp(0).bytes()).all(is_alike);
+    let end = name.find(".replay").filter(|_| is_stamped)? + ".replay".len();
+    let rest = &name[end..];
+    (matches!(rest, "" | ".figures") || rest.starts_with(".desync-")).then_some(&name[..end])
+}
+
+/// Such as `2027-01-31T20-15-00Z`, since a colon cannot be in a name on every system.
+fn stamp(unix_s: u64) -> String {
+    // The formatter ends with the year 9999.
+    let time = UNIX_EPOCH + Duration::from_secs(unix_s.min(253_402_300_799));
+    humantime::format_rfc3339_seconds(time).to_string().replace(':', "-")
+}
+
+/// The first of `first`, then `first` with -2, -3 and so on before its extension, that is free.
+fn create_numbered(first: &Path) -> io::Result<Files> {
+    let numbered = (2..MAX_NUMBER).map(|number| {
+        let mut name = first.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{number}"));
+        first.extension().into_iter().for_each(|it| name.extend([".".as_ref(), it]));
+        first.with_file_name(name)
+    });
+    let mut tries =
+        std::iter::once(first.to_owned()).chain(numbered).map(|it| Files::create_new(&it));
+    let free = tries.find(|it| !it.as_ref().is_err_and(|it| it.kind() == ErrorKind::AlreadyExists));
+    free.unwrap_or_else(|| Err(ErrorKind::AlreadyExists.into()))
+}
+
+fn read_up_to(path: &Path, max_bytes: usize) -> io::Result<Arc<[u8]>> {
+    let mut bytes = Vec::new();
+    if path.metadata()?.is_file() {
+        File::open(path)?.take(max_bytes as u64).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes.into())
+}
+
+fn named(path: &Path) -> impl Fn(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+impl Shelf {
+    pub fn new(Place { directory, keep_bytes, record_to }: Place) -> io::Result<Self> {
+        let replays = directory.join("replays");
+        fs::create_dir_all(&replays).map_err(named(&directory))?;
+        let first = |path: PathBuf| {
+            let files = Files::create(&path).map_err(named(&path))?;
+            io::Result::Ok((path, Some(files)))
+        };
+        Ok(Self {
+            replays: Quota::new(replays, keep_bytes, replay_of),
+            best_laps: Quota::new(directory.join("best-laps"), BEST_LAPS_BYTES, |name| {
+                name.ends_with(".ghost").then_some(name)
+            }),
+            record_to: record_to.map(first).transpose()?,
+            tapes: HashMap::new(),
+            waiting_for_idle: None,
+        })
+    }
+
+    pub fn prune(&mut self) {
+        self.replays.prune(|path| self.tapes.values().any(|files| files.path() == path));
+    }
+
+    pub fn begin(&mut self, id: u64, room: &str, started_unix_s: u64) {
+        // A room's name is anyone's text.
+        let safe = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
+        let room: String = room.chars().take(MAX_ROOM_LETTERS).map(safe).collect();
+        let created = match &mut self.record_to {
+            Some((path, first)) => {
+                first.take().map_or_else(|| create_numbered(path).map_err(named(path)), Ok)
+            }
+            None => {
+                let folder = &self.replays.folder;
+                let path = folder.join(format!("{}-{room}.replay", stamp(started_unix_s)));
+                fs::create_dir_all(folder)
+                    .and_then(|()| create_numbered(&path))
+                    .map_err(named(&path))
+            }
+        };
+        match created {
+            Ok(files) => {
+                tracing::info!(path = ?files.path(), "recording");
+                self.tapes.insert(id, files);
+            }
+            Err(error) => tracing::warn!("{error}; this race is not recorded"),
+        }
+    }
+
+    pub fn append(&mut self, id: u64, pending: &Pending, is_last: bool) {
+        let Some(files) = self.tapes.get_mut(&id) else { return };
+        files.append(pending);
+        self.replays.add(pending.replay.len() + pending.figures.len());
+        if is_last {
+            files.close();
+            self.prune();
+        }
+    }
+
+    pub fn save_desync(&mut self, id: u64, car: u32, evidence: &str) {
+        let Some(files) = self.tapes.get(&id) else { return };
+        let mut path = files.path().as_os_str().to_owned();
+        path.push(format!(".desync-{car}.txt"));
+        self.replays.add(evidence.len());
+        match fs::write(&path, evidence) {
+            Ok(()) => tracing::warn!(?path, "a desync's evidence is saved"),
+            Err(error) => tracing::warn!(?path, %error, "a desync's evidence cannot be saved"),
+        }
+    }
+
+    pub fn read(&self, id: u64, max_bytes: usize) -> Option<Arc<[u8]>> {
+        let path = self.tapes.get(&id)?.path();
+        read_up_to(path, max_bytes)
+            .inspect_err(|it| tracing::warn!("{}: {it}", path.display()))
+            .ok()
+    }
+
+    pub fn release(&mut self, id: u64) {
+        self.tapes.remove(&id);
+        self.prune();
+        self.waiting_for_idle.take().into_iter().for_each(|reply| self.tell_when_idle(reply));
+    }
+
+    pub fn tell_when_idle(&mut self, reply: Sender<()>) {
+        if self.tapes.is_empty() {
+            _ = reply.send(());
+        } else {
+            self.waiting_for_idle = Some(reply);
+        }
+    }
+
+    fn lap_path(&self, key: LapKey) -> PathBuf {
+        self.best_laps.folder.join(format!("{}-{}.ghost", key.track, key.class.name()))
+    }
+
+    /// An error is a file that may hold a lap, and so must not be replaced.
+    fn kept_lap(&self, key: LapKey) -> io::Result<Option<Ghost<Arc<[u8]>>>> {
+        let path = self.lap_path(key);
+        match read_up_to(&path, MAX_GHOST_BYTES).map(Ghost::new) {
+            Ok(Ok(ghost)) => Ok(Some(ghost).filter(|ghost| ghost.track_hash() == key.track)),
+            Ok(Err(error @ GhostError::Version(_))) => Err(io::Error::other(error)),
+            Ok(Err(error)) => {
+                tracing::warn!("{}: {error}; the next lap replaces it", path.display());
+                Ok(None)
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn best_lap(&self, key: LapKey) -> Option<Ghost<Arc<[u8]>>> {
+        let warn = |error: &io::Error| tracing::warn!("{}: {error}", self.lap_path(key).display());
+        self.kept_lap(key).inspect_err(warn).ok()?
+    }
+
+    pub fn offer_lap(&mut self, key: LapKey, ghost: &Ghost<Arc<[u8]>>) {
+        let path = self.lap_path(key);
+        let partial = path.with_extension(format!("{}.partial", std::process::id()));
+        let saved = self.kept_lap(key).and_then(|kept| {
+            if kept.is_some_and(|kept| kept.lap_time() <= ghost.lap_time()) {
+                return Ok(());
+            }
+            fs::create_dir_all(&self.best_laps.folder)?;
+            let mut file = File::create(&partial)?;
+            file.write_all(ghost.bytes()).and_then(|()| file.sync_all())?;
+            fs::rename(&partial, &path)
+        });
+        if let Err(error) = saved {
+            _ = fs::remove_file(&partial);
+            tracing::warn!("{}: {error}; a best lap is not saved", path.display());
+        }
+        self.best_laps.add(ghost.bytes().len());
+        self.best_laps.prune(|other| other == path);
+    }
+}

@@ -1,0 +1,146 @@
+//! The flags that say where races are recorded.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use minirace_core::replay::Labels;
+use minirace_core::{Inputs, RaceSetup, Track, World};
+use minirace_replays::{Archive, Files, Place, Recording};
+use minirace_testbed::Referee;
+
+use super::output::{Failure, is_same_file};
+
+/// For the rooms to end and the disk to take their last bytes, when a server stops.
+const FINISH_LIMIT: Duration = Duration::from_secs(5);
+
+#[derive(Args)]
+#[command(next_help_heading = "Recording")]
+pub(super) struct DataFlags {
+    /// Where replays and best laps are kept [default: minirace in your user's data folder]
+    #[arg(long, value_name = "DIR", env = "MINIRACE_DATA_DIR")]
+    data_dir: Option<PathBuf>,
+    /// Delete the oldest replays there to stay within this many megabytes
+    #[arg(long, value_name = "MB", default_value_t = 1000, env = "MINIRACE_KEEP_REPLAYS")]
+    keep_replays: u32,
+    /// From `--record`, which only `play` has.
+    #[arg(skip)]
+    pub record_to: Option<PathBuf>,
+}
+
+fn user_data_folder() -> Option<PathBuf> {
+    let named = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    match env::consts::OS {
+        "windows" => named("LOCALAPPDATA"),
+        "macos" => Some(named("HOME")?.join("Library/Application Support")),
+        _ => named("XDG_DATA_HOME").or_else(|| Some(named("HOME")?.join(".local/share"))),
+    }
+}
+
+impl DataFlags {
+    /// A place that was asked for must work. Without the default one, races are only not kept.
+    pub fn open(&self) -> Result<Option<Archive>, Failure> {
+        let directory =
+            self.data_dir.clone().or_else(|| Some(user_data_folder()?.join("minirace")));
+        let opened =
+            directory.ok_or_else(|| "this user has no home".to_owned()).and_then(|directory| {
+                let (keep_bytes, record_to) =
+                    (u64::from(self.keep_replays) * 1_000_000, self.record_to.clone());
+                Archive::open(Place { directory, keep_bytes, record_to })
+                    .map_err(|it| it.to_string())
+            });
+        match opened {
+            Ok(archive) => Ok(Some(archive)),
+            Err(error) if self.data_dir.is_some() || self.record_to.is_some() => {
+                Err(Failure::Input(format!("cannot record races: {error}")))
+            }
+            Err(error) => {
+                tracing::warn!("{error}; no race is kept unless you choose a --data-dir");
+                Ok(None)
+            }
+        }
+    }
+}
+
+/// Call this once the server has stopped.
+pub(super) async fn finish(archive: Option<Archive>) {
+    let Some(archive) = archive else { return };
+    if !tokio::task::spawn_blocking(move || archive.finish(FINISH_LIMIT)).await.unwrap_or(false) {
+        tracing::warn!("the disk is not answering, so recordings may lack their last seconds");
+    }
+}
+
+#[derive(Args)]
+pub(super) struct RecordFlag {
+    /// Write the race to this file as a replay, with any network figures beside it
+    #[arg(long, value_name = "FILE", help_heading = "Recording")]
+    record: Option<PathBuf>,
+}
+
+impl RecordFlag {
+    /// The file, which is not the file of the `track`.
+    pub fn path(&self, track: &Path) -> Result<Option<&Path>, Failure> {
+        match self.record.as_deref() {
+            Some(path) if is_same_file(path, track) => Err(Failure::Input(format!(
+                "{}: this is the track; choose another name for the replay",
+                path.display()
+            ))),
+            path => Ok(path),
+        }
+    }
+
+    /// Makes the file now, so that a bad name is known before the race.
+    pub fn create(&self, track: &Path) -> Result<HeadlessRecorder, Failure> {
+        let create = |path: &Path| {
+            let failed =
+                |error| Failure::Input(format!("{}: cannot write it: {error}", path.display()));
+            Files::create(path).map_err(failed)
+        };
+        let track_name = track.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let files = self.path(track)?.map(create).transpose()?;
+        Ok(HeadlessRecorder { files, recording: None, track_name })
+    }
+}
+
+/// Records a race of bots, if that was asked for. It stores no date, so that one seed gives one file.
+pub(super) struct HeadlessRecorder {
+    files: Option<Files>,
+    recording: Option<Recording>,
+    track_name: String,
+}
+
+impl HeadlessRecorder {
+    pub fn begin(&mut self, track: &Track<'_>, setup: &RaceSetup) {
+        let names: Vec<_> =
+            (1..=setup.cars().len()).map(|number| format!("Bot {number}")).collect();
+        let mut labels = Labels::default();
+        labels.track = &self.track_name;
+        labels.drivers.iter_mut().zip(&names).for_each(|(label, name)| *label = name);
+        self.recording =
+            self.files.as_ref().and_then(|_| Recording::new(track, setup, &labels).ok());
+    }
+
+    /// Call this after every step, with its inputs.
+    pub fn record(&mut self, world: &World, inputs: &Inputs) {
+        self.write(|recording| recording.record(world, inputs));
+    }
+
+    /// Call this after every step of `referee`.
+    pub fn observe(&mut self, referee: &Referee) {
+        if self.files.is_some()
+            && self.recording.is_none()
+            && let Some((track, Ok(setup))) = referee.track().zip(referee.room().race_setup())
+        {
+            self.begin(&track, &setup);
+        }
+        self.write(|recording| recording.observe(referee));
+    }
+
+    fn write(&mut self, record: impl FnOnce(&mut Recording)) {
+        if let Some((recording, files)) = self.recording.as_mut().zip(self.files.as_mut()) {
+            record(recording);
+            recording.take().iter().for_each(|pending| files.append(pending));
+        }
+    }
+}

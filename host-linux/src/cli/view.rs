@@ -1,0 +1,91 @@
+//! `minirace replay view`: the page, as the host of a private room that shows one replay.
+
+use std::hash::{BuildHasher, RandomState};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+use minirace_core::TrackData;
+use minirace_core::net::Settings;
+use minirace_member::{Mode, Outgoing};
+use minirace_messages::MAX_PARCEL_BYTES;
+use serde_json::json;
+
+use super::output::{Failure, Output};
+use super::replay::{TrackFlag, warn};
+use super::stop_signal;
+use crate::launcher::{Config, Engine};
+use crate::page::{self, Display, Role};
+use crate::referee::House;
+use crate::server;
+
+#[derive(Args)]
+pub(super) struct Flags {
+    /// A replay in either form
+    file: PathBuf,
+    #[command(flatten)]
+    track: TrackFlag,
+    /// The address that the page is served on
+    #[arg(long, value_name = "ADDRESS", default_value_t = Ipv4Addr::LOCALHOST.into())]
+    bind: IpAddr,
+    /// The page's port; 0 for any
+    #[arg(long, value_name = "PORT", default_value_t = 0)]
+    http_port: u16,
+    /// Only print the page's address
+    #[arg(long)]
+    no_browser: bool,
+}
+
+/// A house whose rooms show the replay, and are set up to race on its track.
+fn house_for(flags: &Flags) -> Result<House, Failure> {
+    let replay = flags.track.opener()?.open(&flags.file)?;
+    if replay.bytes().len() > MAX_PARCEL_BYTES {
+        warn(&flags.file, format_args!("only its first {} MiB are shown", MAX_PARCEL_BYTES >> 20));
+    }
+    let (track, mut house) = (replay.track(), House::default());
+    let mut settings = Settings::for_track(&track);
+    settings.car = replay.setup().cars().next().unwrap_or(settings.car);
+    house.opening = Some((settings, TrackData::new(track.bytes().into())?));
+    house.feature = Some(replay.bytes()[..replay.bytes().len().min(MAX_PARCEL_BYTES)].into());
+    Ok(house)
+}
+
+pub(super) async fn run(flags: Flags, output: Output) -> Result<(), Failure> {
+    let (house, stop) = (house_for(&flags)?, stop_signal()?);
+    let address = SocketAddr::new(flags.bind, flags.http_port);
+    let display = Display::bind(address, Role::Replay, Vec::new()).await?;
+
+    // The token keeps other programs on this machine out of the room.
+    let token = Some(format!("{:016x}", RandomState::new().hash_one(0)));
+    let mut private = minirace_relay::Config::any_port();
+    private.token.clone_from(&token);
+    let relay = server::builder(private, house).start().await?;
+    let entry = format!("tcp://{}:{}", Ipv4Addr::LOCALHOST, relay.ports().tcp).parse()?;
+    let mut config = Config::new(vec![entry], "You");
+    config.token = token;
+    let engine = Arc::new(Engine::on_thread(config)?);
+    if let Some(refusal) = engine.tried().await {
+        return Err(Failure::Input(refusal));
+    }
+
+    let url = display.url();
+    output
+        .print(json!({"http": display.port()}), format_args!("Watch at {url}\nCtrl-C stops it."))?;
+    if !flags.no_browser && !output.json {
+        page::open_browser(&url);
+    }
+    let games = engine.clone();
+    let attach = move || {
+        // The engine leaves a room that has had no page for a while. Joining again does no harm.
+        let game = games.attach();
+        _ = game.send(Outgoing::join("replay", &Mode::Race.into()).into_frame());
+        game
+    };
+    tokio::select! {
+        () = display.serve(attach) => {}
+        () = stop => {}
+    }
+    engine.close().await;
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! A time trial: every player's every lap is a candidate for the ghost.
+
+use std::sync::Arc;
+
+use minirace_core::replay::{Ghost, GhostRecorder};
+use minirace_core::{Seat, Track, World};
+use minirace_member::Roster;
+use minirace_messages::SharedGhost;
+use minirace_replays::{Archive, LapKey};
+use tokio::sync::oneshot;
+
+use super::Referee;
+use super::taping::driver_name;
+
+/// The lap that one player is on.
+struct Attempt {
+    seat: Seat,
+    recorder: GhostRecorder,
+    bytes: Vec<u8>,
+}
+
+impl Attempt {
+    /// `world` is the grid, or the tick before the lap began.
+    fn new(world: &World, track: &Track<'_>, lap: (Seat, u8), driver: &str) -> Self {
+        let mut bytes = Vec::new();
+        let recorder = GhostRecorder::new(world, track, lap, driver, &mut |it| bytes.extend(it));
+        let mut attempt = Self { seat: lap.0, recorder, bytes };
+        attempt.record(world, track);
+        attempt
+    }
+
+    /// Gives the ghost when the lap is done.
+    fn record(&mut self, world: &World, track: &Track<'_>) -> Option<SharedGhost> {
+        self.recorder.record(world, track, &mut |more| self.bytes.extend(more))?;
+        Ghost::new(Arc::from(self.bytes.as_slice())).ok()
+    }
+}
+
+pub(super) struct TimeTrial {
+    pub key: LapKey,
+    pub best: Option<SharedGhost>,
+    archive: Option<Archive>,
+    fetching: Option<oneshot::Receiver<SharedGhost>>,
+    attempts: Vec<Attempt>,
+    /// The latest world of the race that is on.
+    seen: Option<World>,
+}
+
+impl TimeTrial {
+    pub fn new(key: LapKey, archive: Option<Archive>) -> Self {
+        Self { key, best: None, archive, fetching: None, attempts: Vec::new(), seen: None }
+    }
+
+    /// Asks for the lap that is kept, which another room may have bettered.
+    pub fn refresh(&mut self) {
+        if let Some(archive) = &self.archive {
+            let (reply, fetched) = oneshot::channel();
+            archive.best_lap(self.key, |ghost| _ = reply.send(ghost));
+            self.fetching = Some(fetched);
+        }
+    }
+
+    /// Waits for the archive, and says whether the best lap has changed. Cancelling loses nothing.
+    pub async fn fetched(&mut self) -> bool {
+        let Some(fetching) = &mut self.fetching else { return std::future::pending().await };
+        let kept = fetching.await;
+        self.fetching = None;
+        kept.is_ok_and(|ghost| self.consider(&ghost))
+    }
+
+    fn consider(&mut self, ghost: &SharedGhost) -> bool {
+        let is_better = self.best.as_ref().is_none_or(|best| ghost.lap_time() < best.lap_time());
+        if is_better {
+            self.best = Some(ghost.clone());
+        }
+        is_better
+    }
+
+    /// The cars are on the grid.
+    pub fn begin(&mut self, core: &Referee, roster: &Roster) {
+        let Some((grid, track)) = core.world().zip(core.track()) else { return };
+        let attempt =
+            |seat| Attempt::new(grid, &track, (seat, 0), &driver_name(core, roster, seat));
+        (self.attempts, self.seen) = (grid.seats().map(attempt).collect(), Some(*grid));
+        self.refresh();
+    }
+
+    /// Call this after every step. It says whether the best lap has changed.
+    pub fn observe(&mut self, core: &Referee) -> bool {
+        let Some((world, track)) = core.world().zip(core.track()) else { return false };
+        let Some(before) = self.seen.take_if(|it| it.tick() < world.tick()) else { return false };
+        let mut laps = Vec::new();
+        for attempt in &mut self.attempts {
+            if let Some(ghost) = attempt.record(world, &track) {
+                let (seat, laps_done) = (attempt.seat, world.cars()[attempt.seat.index()].laps());
+                *attempt = Attempt::new(&before, &track, (seat, laps_done), ghost.driver());
+                attempt.record(world, &track);
+                laps.push(ghost);
+            }
+        }
+        self.attempts
+            .retain(|it| !world.is_over() && world.cars()[it.seat.index()].finish_time().is_none());
+        self.seen = (!world.is_over()).then_some(*world);
+        let best = laps.into_iter().min_by_key(Ghost::lap_time).filter(|lap| self.consider(lap));
+        if let Some((archive, lap)) = self.archive.as_ref().zip(best.clone()) {
+            archive.offer_lap(self.key, lap);
+        }
+        best.is_some()
+    }
+}
