@@ -19,7 +19,7 @@ fn input_of(keys: u32) -> Option<Input> {
 }
 
 /// The keys that give `input`, if any do.
-fn keys_of(input: Input) -> Option<u32> {
+pub(crate) fn keys_of(input: Input) -> Option<u32> {
     let down = [input.steer() > 0, input.steer() < 0, input.throttle() > 0, input.brake() > 0];
     let keys = down.into_iter().fold(0, |keys, is_down| keys << 1 | u32::from(is_down));
     (input_of(keys) == Some(input)).then_some(keys)

@@ -14,7 +14,7 @@ mod states;
 mod tests;
 
 pub(crate) use bits::{BitReader, BitWriter};
-pub(crate) use input_runs::{RunError, RunReader, write_run};
+pub(crate) use input_runs::{RunError, RunReader, keys_of, write_run};
 pub(crate) use messages::{
     Ack, Confirm, Evidence, Holding, Message, Slack, Status, Unreadable, Wish,
 };

@@ -1,6 +1,7 @@
 //! The client: a player that predicts the referee's world, or a spectator that follows it.
 
 mod clock_sync;
+mod guess;
 mod pace;
 mod player;
 mod session;

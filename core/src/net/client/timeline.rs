@@ -2,6 +2,7 @@
 
 use heapless::Deque;
 
+use super::guess::Guess;
 use super::session::Context;
 use super::smoothing::Smoothing;
 use super::testimony::Testimony;
@@ -26,9 +27,9 @@ pub(super) struct Timeline {
     inputs: [Inputs; RING_TICKS as usize],
     /// Every seat's inputs are known, and the referee has stepped, up to this tick.
     received: Tick,
-    /// Each seat's inputs are known up to its own tick here, and then its last one is the guess.
+    /// Each seat's inputs are known up to its own tick here, and guessed after it.
     known: [Tick; MAX_CARS],
-    guess: Inputs,
+    guesses: [Guess; MAX_CARS],
     /// The first tick for which the predicted world used an input that has since changed.
     wrong_from: Option<Tick>,
     checksums: Deque<(Tick, u32), PENDING_CHECKSUMS>,
@@ -55,7 +56,7 @@ impl Timeline {
             inputs: [Inputs::default(); RING_TICKS as usize],
             received: Tick::START,
             known: [Tick::START; MAX_CARS],
-            guess: Inputs::default(),
+            guesses: Default::default(),
             wrong_from: None,
             checksums: Deque::new(),
             is_desynced: false,
@@ -119,14 +120,16 @@ impl Timeline {
         let last_held = self.last_held();
         read_runs(confirm, seats.clone(), runs, |tick, seat, input| {
             if tick > self.known[seat.index()] && tick <= last_held {
-                (self.known[seat.index()], self.guess[seat]) = (tick, input.with_reset(false));
+                self.known[seat.index()] = tick;
+                self.guesses[seat.index()].see(input);
                 self.set(tick, seat, input);
             }
         });
         let own = self.seat;
         for seat in seats.filter(|&seat| seat != own) {
-            for tick in self.known[seat.index()].get() + 1..=self.predicted.tick().get() {
-                self.set(Tick::new(tick), seat, self.guess[seat]);
+            let unknown = self.known[seat.index()].get() + 1..=self.predicted.tick().get();
+            for tick in unknown.map(Tick::new) {
+                self.set(tick, seat, self.guess(tick, seat));
             }
         }
         if last > self.received && last <= last_held {
@@ -137,6 +140,10 @@ impl Timeline {
             let _ = self.checksums.push_back((last, confirm.checksum));
             self.received = last;
         }
+    }
+
+    fn guess(&self, tick: Tick, seat: Seat) -> Input {
+        self.guesses[seat.index()].after(tick.since(self.known[seat.index()]))
     }
 
     fn set(&mut self, tick: Tick, seat: Seat, input: Input) {
@@ -202,7 +209,8 @@ impl Timeline {
         context.stats.steps += 1;
         let tick = self.predicted.tick().plus(1);
         for seat in self.predicted.seats().filter(|seat| tick > self.known[seat.index()]) {
-            self.inputs[slot(tick)][seat] = if seat == self.seat { own } else { self.guess[seat] };
+            let input = if seat == self.seat { own } else { self.guess(tick, seat) };
+            self.inputs[slot(tick)][seat] = input;
         }
         step(&mut self.predicted, &context.track, &self.inputs[slot(tick)]);
     }
