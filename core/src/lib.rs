@@ -43,6 +43,8 @@
 mod bot;
 mod car;
 mod collision;
+#[doc(hidden)]
+pub mod conformance;
 mod math;
 pub mod net;
 pub mod replay;

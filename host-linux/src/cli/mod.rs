@@ -15,6 +15,7 @@ mod sim;
 mod sockets;
 mod standings;
 mod track;
+mod vectors;
 mod view;
 
 use std::process::ExitCode;
@@ -56,6 +57,9 @@ enum Command {
     Relay(server_settings::Flags),
     /// Put a game online through the bridge on 127.0.0.1:4444
     Launcher(launcher::Flags),
+    /// Run the conformance vectors, or judge a port against them
+    #[command(subcommand)]
+    Vectors(vectors::Command),
 }
 
 /// Runs the program. It exits with 1 when a check fails, and 2 for bad usage or bad input.
@@ -69,6 +73,7 @@ pub fn run() -> ExitCode {
         Command::Play(flags) => block_on(play::run(flags, output)),
         Command::Race(flags) => race::run(&flags, output),
         Command::Sim(flags) => sim::run(&flags, output),
+        Command::Vectors(command) => vectors::run(&command, output),
         Command::Track(command) => track::run(&command, output),
         Command::Replay(command) => replay::run(command, output),
         Command::Serve(flags) => block_on(serve::serve(flags, output)),

@@ -4,6 +4,7 @@
 mod racing;
 mod services;
 mod tracks;
+mod vectors;
 
 use std::process::Command;
 
