@@ -10,5 +10,7 @@
 mod map;
 mod markup;
 mod plot;
+mod report;
 
 pub use plot::plot_track;
+pub use report::report;

@@ -9,6 +9,7 @@ mod race;
 mod race_flags;
 mod recording;
 mod replay;
+mod report;
 mod serve;
 mod server_settings;
 mod sim;
@@ -51,6 +52,8 @@ enum Command {
     /// Verify, convert or watch a replay
     #[command(subcommand)]
     Replay(replay::Command),
+    /// Write the charts of a recorded race as one HTML page
+    Report(report::Flags),
     /// Run the relay, with a referee for each race room, and the page
     Serve(serve::Flags),
     /// Run the relay alone
@@ -76,6 +79,7 @@ pub fn run() -> ExitCode {
         Command::Vectors(command) => vectors::run(&command, output),
         Command::Track(command) => track::run(&command, output),
         Command::Replay(command) => replay::run(command, output),
+        Command::Report(flags) => report::run(&flags, output),
         Command::Serve(flags) => block_on(serve::serve(flags, output)),
         Command::Relay(flags) => block_on(serve::relay(flags, output)),
         Command::Launcher(flags) => block_on(launcher::run(flags, output)),
