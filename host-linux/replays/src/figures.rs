@@ -42,7 +42,7 @@ pub struct ClientFigures {
     pub car: u32,
     /// Its smoothed round trip.
     pub rtt_ms: u16,
-    /// Zero if it draws nothing, or has not said.
+    /// Frames in a second; zero if it has not said.
     pub fps: u16,
     /// Inputs that were due so far, and those of them that were late.
     pub inputs: [u32; 2],

@@ -12,6 +12,8 @@ pub struct BotClient {
     drivers: Drivers,
     /// The bot, and the seed of the race that it was made for.
     bot: Option<(Bot, u32)>,
+    /// Frames since this moment. A frame is a call that predicts a new tick, which a game would draw.
+    frames: Option<(Instant, u32)>,
 }
 
 impl BotClient {
@@ -19,7 +21,7 @@ impl BotClient {
     pub fn new(me: Peer, drivers: Drivers) -> Self {
         let mut client = Box::new(Client::new(me, TrackBuffer::new(vec![0; MAX_TRACK_BYTES])));
         client.set_ready(true);
-        Self { client, drivers, bot: None }
+        Self { client, drivers, bot: None, frames: None }
     }
 
     /// The client.
@@ -48,7 +50,23 @@ impl BotClient {
             self.bot = None;
             Input::default()
         });
+        let tick = |client: &Client| client.predicted().map(|world| world.tick());
+        let before = tick(&self.client);
         self.client.handle_deadline(now, input);
+        match tick(&self.client) {
+            None => self.frames = None,
+            after if after != before => self.count_frame(now),
+            Some(_) => {}
+        }
+    }
+
+    fn count_frame(&mut self, now: Instant) {
+        let (since, frames) = self.frames.map_or((now, 0), |(since, frames)| (since, frames + 1));
+        let seconds = now.duration_since(since).as_secs_f64();
+        if seconds >= 1.0 {
+            self.client.set_frame_rate((f64::from(frames) / seconds).round() as u16);
+        }
+        self.frames = Some(if seconds >= 1.0 { (now, 0) } else { (since, frames) });
     }
 
     /// As [`Client::poll_transmit`].

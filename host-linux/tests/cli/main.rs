@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod racing;
+mod replays;
 mod services;
 mod tracks;
 mod vectors;

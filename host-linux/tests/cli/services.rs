@@ -7,16 +7,16 @@ use serde_json::json;
 
 use super::*;
 
-const ANY_PORTS: &str = "--tcp-port 0 --http-port 0 --udp-port 0";
+pub(super) const ANY_PORTS: &str = "--tcp-port 0 --http-port 0 --udp-port 0";
 
 /// A program that listens, until it is dropped.
-struct Service {
+pub(super) struct Service {
     child: Child,
     ports: Value,
 }
 
 impl Service {
-    fn start(arguments: &str) -> Self {
+    pub(super) fn start(arguments: &str) -> Self {
         let mut command = minirace(arguments);
         command.arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, mut line) = (command.spawn().unwrap(), String::new());
@@ -24,14 +24,14 @@ impl Service {
         Self { child, ports: line.parse().unwrap() }
     }
 
-    fn connect(&self, entry: &str) -> TcpStream {
+    pub(super) fn connect(&self, entry: &str) -> TcpStream {
         let port = self.ports[entry].as_u64().unwrap() as u16;
         let socket = TcpStream::connect(("127.0.0.1", port)).unwrap();
         socket.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
         socket
     }
 
-    fn kill_and_read_log(&mut self) -> String {
+    pub(super) fn kill_and_read_log(&mut self) -> String {
         self.child.kill().unwrap();
         std::io::read_to_string(self.child.stderr.take().unwrap()).unwrap()
     }
@@ -43,12 +43,12 @@ impl Drop for Service {
     }
 }
 
-fn send(socket: &mut TcpStream, message: Value) {
+pub(super) fn send(socket: &mut TcpStream, message: Value) {
     let json = message.to_string();
     socket.write_all(&[&(json.len() as u32).to_le_bytes(), json.as_bytes()].concat()).unwrap();
 }
 
-fn expect(socket: &mut TcpStream, kind: &str) -> Value {
+pub(super) fn expect(socket: &mut TcpStream, kind: &str) -> Value {
     loop {
         let mut length = [0; 4];
         socket.read_exact(&mut length).unwrap();

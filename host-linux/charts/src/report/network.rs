@@ -95,7 +95,7 @@ pub(super) fn write(html: &mut String, race: &Race<'_>) {
     let round_trips = |client: &Client| client.curve(|it| it.rtt_ms, f64::max);
     draw("Round trip", " ms", "Every round trip was under a millisecond.", &round_trips);
     let frame_rates = |client: &Client| client.curve(|it| it.fps, f64::min);
-    draw("Frame rate", " Hz", "No client reported one; bots draw nothing.", &frame_rates);
+    draw("Frame rate", " Hz", "No client reported one.", &frame_rates);
     write_errors(html, race, &clients);
 }
 

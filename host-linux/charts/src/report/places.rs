@@ -2,10 +2,10 @@
 
 use minirace_core::{Hit, Scalar, Vec2};
 
-use super::race::{MAX_IMPACTS, Race, SECTORS, Spot};
+use super::race::{MAX_IMPACTS, Race, Spot};
 use super::words::count;
 use crate::map::{INK, Map, draw_label};
-use crate::markup::{Pixel, Text, distance_label, put};
+use crate::markup::{Pixel, Text, put};
 
 const WIDTH_PX: f64 = 1100.0;
 const MAX_HEIGHT_PX: f64 = 680.0;
@@ -21,7 +21,7 @@ const SHADES: u32 = 32;
 /// Light, medium and heavy: the word, the colour and the radius in pixels.
 const SEVERITIES: [(&str, &str, f64); 3] =
     [("light", "#f2b705", 4.0), ("medium", "#f26f21", 7.0), ("heavy", "#c1121f", 11.0)];
-const WORST_SECTORS: [&str; 3] = ["A", "B", "C"];
+const WORST_PLACES: [&str; 3] = ["A", "B", "C"];
 
 fn heat(share: f64) -> String {
     let place = share * (HEAT.len() - 1) as f64;
@@ -43,8 +43,8 @@ fn draw_map(svg: &mut String, race: &Race<'_>, title: &str, marks: impl Fn(&mut 
         map.draw_checkpoints(svg);
     }
     put!(svg, "</g>");
-    map.draw_start(svg);
     marks(svg, &map);
+    map.draw_start(svg);
     map.draw_scale_bar(svg);
     put!(svg, "</svg>");
 }
@@ -101,10 +101,7 @@ pub(super) fn write_collisions(html: &mut String, race: &Race<'_>) {
     if race.impacts.is_empty() {
         return put!(html, "<p>There were none.</p>");
     }
-    let mut worst: Vec<_> = (0..SECTORS).filter(|&at| race.sector_counts[at] > 1).collect();
-    worst.sort_by_key(|&sector| std::cmp::Reverse(race.sector_counts[sector]));
-    let worst: Vec<_> = WORST_SECTORS.into_iter().zip(worst).collect();
-    write_collision_tables(html, race, &worst);
+    write_collision_tables(html, race);
     if race.impacts.len() == MAX_IMPACTS {
         put!(html, "<p>The hardest {MAX_IMPACTS} are drawn.</p>");
     }
@@ -127,8 +124,8 @@ pub(super) fn write_collisions(html: &mut String, race: &Race<'_>) {
             let (one, other, lap) = (Text(name(impact.seat)), Text(other), impact.lap);
             put!(svg, "<title>Lap {lap}: {one} and {other}, {kmh:.0} km/h</title></circle>");
         }
-        for &(letter, sector) in &worst {
-            if let Some(hardest) = race.impacts.iter().find(|it| it.sector == sector) {
+        for (letter, (place, _)) in WORST_PLACES.into_iter().zip(race.worst_places()) {
+            if let Some(hardest) = race.impacts.iter().find(|it| place.contains(&it.sector)) {
                 let Pixel(x, y) = map.at(hardest.point);
                 put!(svg, r#"<text class="letter" x="{x:.1}" y="{:.1}">{letter}</text>"#, y - 16.0);
             }
@@ -136,7 +133,7 @@ pub(super) fn write_collisions(html: &mut String, race: &Race<'_>) {
     });
 }
 
-fn write_collision_tables(html: &mut String, race: &Race<'_>, worst: &[(&str, usize)]) {
+fn write_collision_tables(html: &mut String, race: &Race<'_>) {
     let [light, heavy] = race.severity_kmh;
     let ranges = [format!("under {light}"), format!("{light} to {heavy}"), format!("over {heavy}")];
     put!(html, r#"<div class="pair"><table><tr><th class="words">Closing speed</th>"#);
@@ -151,17 +148,14 @@ fn write_collision_tables(html: &mut String, race: &Race<'_>, worst: &[(&str, us
         put!(html, "</tr>");
     }
     put!(html, "</table>");
-    if !worst.is_empty() {
+    if race.worst_places().next().is_some() {
         put!(
             html,
             r#"<table><tr><th class="words" colspan="2">Worst places, from the line</th></tr>"#
         );
-        for &(letter, sector) in worst {
-            let [from, to] = [sector, sector + 1].map(|edge| {
-                distance_label(race.track.length_m().to_f64() * edge as f64 / SECTORS as f64)
-            });
-            let total = count(race.sector_counts[sector] as usize, "collision");
-            put!(html, r#"<tr><td class="words"><b>{letter}</b> {from} to {to}</td>"#);
+        for (letter, (place, total)) in WORST_PLACES.into_iter().zip(race.worst_places()) {
+            let (place, total) = (race.stretch_label(&place), count(total as usize, "collision"));
+            put!(html, r#"<tr><td class="words"><b>{letter}</b> {place}</td>"#);
             put!(html, "<td>{total}</td></tr>");
         }
         put!(html, "</table>");

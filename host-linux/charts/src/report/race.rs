@@ -1,12 +1,13 @@
 //! Running a replay again, and noting all that the report shows.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use minirace_core::replay::{Mismatch, Replay};
 use minirace_core::{CarClass, CarStatus, Event, Hit, Seat, Track, Vec2, World};
 use minirace_replays::{Figures, Sample};
 
-use crate::markup::round_step;
+use crate::markup::{distance_label, round_step};
 
 /// Timing lines in a whole race. Each lap has a whole number of them, and at least its finish line.
 const TIMING_LINES: usize = 120;
@@ -16,7 +17,7 @@ const FIELD_SPOTS: f64 = 130.0;
 /// The hardest impacts that are kept to be drawn. All are counted.
 pub(super) const MAX_IMPACTS: usize = 2000;
 /// Stretches of a lap in which impacts are counted.
-pub(super) const SECTORS: usize = 40;
+const SECTORS: usize = 40;
 
 #[derive(Default)]
 pub(super) struct Driver {
@@ -205,6 +206,26 @@ impl<'a> Race<'a> {
             (spot.weight, spot.kmh) = (spot.weight + mps, spot.kmh + mps * mps * 3.6);
             spot.pos = [0, 1].map(|axis| spot.pos[axis] + mps * pos[axis]);
         }
+    }
+
+    /// Stretches of up to three sectors that had several impacts, worst first, each with its count.
+    pub fn worst_places(&self) -> impl Iterator<Item = (Range<usize>, u32)> {
+        let mut left = self.sector_counts;
+        std::iter::from_fn(move || {
+            let worst = (0..SECTORS).rev().max_by_key(|&sector| left[sector])?;
+            let has_some = |sector: usize| usize::from(left.get(sector).is_some_and(|&it| it > 0));
+            let place = worst - has_some(worst.wrapping_sub(1))..worst + 1 + has_some(worst + 1);
+            let count = left[place.clone()].iter_mut().map(std::mem::take).sum();
+            (count > 1).then_some((place, count))
+        })
+    }
+
+    /// Such as `580 m to 725 m`.
+    pub fn stretch_label(&self, sectors: &Range<usize>) -> String {
+        let sector_m = self.track.length_m().to_f64() / SECTORS as f64;
+        let [from, to] =
+            [sectors.start, sectors.end].map(|at| distance_label(sector_m * at as f64));
+        format!("{from} to {to}")
     }
 
     /// Timing lines that the leader has come to.

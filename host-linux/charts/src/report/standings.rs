@@ -84,7 +84,7 @@ pub(super) fn write_charts(html: &mut String, race: &Race<'_>) {
 fn write_lap_times(html: &mut String, race: &Race<'_>) {
     let Some((best_seat, best_lap, _)) = race.fastest_lap() else { return };
     let laps = race.drivers.iter().map(|it| it.laps_s.len()).max().unwrap_or(0);
-    let open = if laps <= MOST_LAPS { " open" } else { "" };
+    let open = if laps <= MOST_LAPS { r#" open="""# } else { "" };
     put!(html, "<h2>Lap times</h2><details{open}><summary>{}</summary>", count(laps, "lap"));
     put!(html, r#"<div class="wide"><table><tr><th>Lap</th>"#);
     let seats: Vec<_> = race.end.standings().map(|it| it.seat.index()).collect();

@@ -12,10 +12,14 @@ pub(super) fn write(html: &mut String, race: &Race<'_>) {
         outcome(race, &standings),
         lead(race),
         moves(race, &standings),
+        settling(race),
         race.fastest_lap().map(|(seat, lap, time_s)| {
             format!("{} set the fastest lap, {}, on lap {lap}.", driver(race, seat), clock(time_s))
         }),
         hardest_impact(race),
+        race.worst_places().next().filter(|it| it.1 > 2).map(|(place, total)| {
+            format!("{total} of the collisions were {} into the lap.", race.stretch_label(&place))
+        }),
     ];
     let retirements = race.drivers.iter().enumerate().filter_map(|(seat, it)| {
         Some(format!("{} left the race after {}.", driver(race, seat), minutes(it.retired_s?)))
@@ -64,6 +68,17 @@ fn lead(race: &Race<'_>) -> Option<String> {
         1 => format!("The lead changed once: {pass}."),
         times => format!("The lead changed {times} times. In the end {pass}."),
     })
+}
+
+/// When the last pass was.
+fn settling(race: &Race<'_>) -> Option<String> {
+    let seats = |line| race.order_at(line).into_iter().map(|(seat, _)| seat).collect::<Vec<_>>();
+    let has_pass = |&line: &usize| {
+        let now = seats(line);
+        !seats(line - 1).iter().filter(|seat| now.contains(seat)).eq(&now)
+    };
+    let lap = (1..race.lines()).rfind(has_pass)? / race.lines_per_lap + 1;
+    (race.end.laps() > 1).then(|| format!("The last pass was on lap {lap}."))
 }
 
 fn moves(race: &Race<'_>, standings: &[Standing]) -> Option<String> {

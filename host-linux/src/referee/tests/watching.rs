@@ -198,3 +198,48 @@ async fn a_time_trial_keeps_the_best_lap_of_each_class_across_restarts() {
         assert!(archive.finish(Duration::from_secs(60)));
     }
 }
+
+#[tokio::test(start_paused = true)]
+#[cfg(feature = "cli")]
+async fn a_desyncs_evidence_is_saved_and_a_room_that_ends_keeps_its_last_tick() {
+    let directory = tempfile::tempdir().unwrap();
+    let (mut room, archive) = keeping(directory.path());
+    room.join_thin(1);
+    room.say(1, setup(json!({})));
+    let (clock, mut referee) = (room.clock, room.referee.take().unwrap());
+    let (from, mut bot) =
+        (MemberId::new(1).unwrap(), minirace_testbed::BotClient::new(Peer(1), Default::default()));
+    for last_tick in [100, 215] {
+        bot.client_mut().corrupt_for_test();
+        while referee.core.world().is_none_or(|world| world.tick().get() < last_tick) {
+            tokio::select! {
+                () = referee.work() => {}
+                () = clock.sleep_until(bot.next_deadline()) => bot.handle_deadline(clock.now()),
+            }
+            while let Some(packet) = bot
+                .poll_transmit(clock.now(), &mut [0; minirace_core::net::MAX_CLIENT_PACKET_BYTES])
+            {
+                let payload = Bytes::copy_from_slice(packet);
+                referee.handle(&Event::Binary { from, delivery: Delivery::Droppable, payload });
+            }
+            while let Some(message) = referee.poll_outgoing() {
+                if let Outgoing::Datagram { payload, .. } | Outgoing::Reliable { payload, .. } =
+                    message
+                {
+                    bot.handle_packet(clock.now(), &payload);
+                }
+            }
+        }
+    }
+    drop(referee);
+    assert!(archive.finish(Duration::from_secs(60)));
+
+    let read = |end: &str| {
+        let mut files = directory.path().join("replays").read_dir().unwrap().flatten();
+        let file = files.find(|it| it.file_name().to_string_lossy().ends_with(end));
+        std::fs::read(file.unwrap().path()).unwrap()
+    };
+    let evidence = String::from_utf8(read(".replay.desync-1001.txt")).unwrap();
+    assert!(["pos_x", "[client]", "[referee]", "[inputs"].iter().all(|it| evidence.contains(it)));
+    assert_eq!(Replay::new(read(".replay")).unwrap().verify().unwrap().tick().get(), 215);
+}

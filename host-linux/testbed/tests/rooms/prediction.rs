@@ -125,11 +125,10 @@ fn a_large_correction_snaps_and_fades() {
 #[test]
 fn a_clients_frame_rate_round_trip_and_corrections_reach_the_referee() {
     let mut room = under_way(&options(2, 30, network(150, 0)), &mut ());
-    room.client_mut(ANNA).unwrap().set_frame_rate(144);
     room.run_for(seconds(3), &mut ());
     let anna = client(&room, ANNA);
     let report = room.referee().seat_stats(anna.seat().unwrap()).report.unwrap();
-    assert_eq!(report.frame_rate_hz, 144);
+    assert!((59..=61).contains(&report.frame_rate_hz), "{report:?}");
     assert!((150..190).contains(&report.round_trip_ms));
     assert!((1..=anna.stats().rollbacks).contains(&report.corrections.0.iter().sum::<u32>()));
     let (tick, mut cars) = anna.referee_view().unwrap();

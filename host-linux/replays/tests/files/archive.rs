@@ -1,0 +1,93 @@
+//! The data directory.
+
+use std::fs;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use minirace_core::CarClass;
+use minirace_core::replay::Ghost;
+use minirace_replays::{Archive, LapKey, Place, Tape};
+
+use super::*;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+fn open(directory: &Path, keep_bytes: u64, record_to: Option<&str>) -> Archive {
+    let record_to = record_to.map(|name| directory.join(name));
+    Archive::open(Place { directory: directory.into(), keep_bytes, record_to }).unwrap()
+}
+
+/// A recording of 1,000 bytes.
+fn record(archive: &Archive, room: &str, started_unix_s: u64) -> Tape {
+    let mut tape = archive.begin(room, started_unix_s);
+    tape.append(Pending { replay: vec![1; 900], figures: vec![2; 100] }, true);
+    tape
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let names = folder.read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<_> = names.collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_rooms_name_cannot_leave_the_folder_or_replace_another_race() {
+    let directory = tempfile::tempdir().unwrap();
+    let archive = open(directory.path(), u64::MAX, None);
+    record(&archive, "../é", 1_800_000_000).save_desync(1002, "evidence".into());
+    record(&archive, "../é", 1_800_000_000);
+    assert!(archive.finish(PATIENCE));
+    let ends =
+        ["-2.replay", "-2.replay.figures", ".replay", ".replay.desync-1002.txt", ".replay.figures"];
+    let expected = ends.map(|end| format!("2027-01-15T08-00-00Z-____{end}"));
+    assert_eq!(names(&directory.path().join("replays")), expected);
+}
+
+#[test]
+fn the_oldest_go_first_but_never_one_in_use_or_one_that_was_renamed() {
+    let directory = tempfile::tempdir().unwrap();
+    let (archive, folder) = (open(directory.path(), 3500, None), directory.path().join("replays"));
+    fs::write(folder.join("final.replay"), [0; 9000]).unwrap();
+    let in_use = record(&archive, "r", 0);
+    (1..=5).for_each(|second| drop(record(&archive, "r", second)));
+    let (reply, read) = mpsc::channel();
+    in_use.read(500, move |bytes| reply.send(bytes.len()).unwrap());
+    assert_eq!(read.recv(), Ok(500));
+    let replays = || names(&folder).into_iter().filter(|it| it.ends_with(".replay"));
+    let left = [0, 4, 5].map(|second| format!("1970-01-01T00-00-0{second}Z-r.replay"));
+    assert_eq!(replays().collect::<Vec<_>>(), [&left[..], &["final.replay".into()]].concat());
+    assert_eq!(names(&folder).len(), 7);
+
+    drop(in_use);
+    assert!(archive.finish(PATIENCE) && open(directory.path(), 0, None).finish(PATIENCE));
+    assert_eq!(names(&folder), ["final.replay"]);
+}
+
+#[test]
+fn later_races_are_numbered_beside_the_file_that_was_asked_for() {
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("a-2.bin"), "mine").unwrap();
+    let archive = open(directory.path(), 0, Some("a.bin"));
+    (0..2).for_each(|_| drop(record(&archive, "r", 0)));
+    assert!(archive.finish(PATIENCE));
+    let expected = ["a-2.bin", "a-3.bin", "a-3.bin.figures", "a.bin", "a.bin.figures", "replays"];
+    assert_eq!(names(directory.path()), expected);
+}
+
+#[test]
+fn a_damaged_best_lap_is_replaced_but_a_newer_versions_is_not() {
+    let directory = tempfile::tempdir().unwrap();
+    let archive = open(directory.path(), 0, None);
+    let ghost = Ghost::new(Arc::from(kept("v1.ghost"))).unwrap();
+    let key = LapKey { track: ghost.track_hash(), class: CarClass::Gt };
+    let path = directory.path().join(format!("best-laps/{}-gt.ghost", key.track));
+    fs::create_dir(path.parent().unwrap()).unwrap();
+    let newer = b"MRGH\x02\0\0\0 and more";
+    for (found, expected) in [(&ghost.bytes()[..500], ghost.bytes()), (newer, newer)] {
+        fs::write(&path, found).unwrap();
+        archive.offer_lap(key, ghost.clone());
+        assert!(archive.finish(PATIENCE) && fs::read(&path).unwrap() == expected);
+    }
+}
