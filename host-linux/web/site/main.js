@@ -6,6 +6,7 @@
 import { Driver } from "./controls/driver.js";
 import { find, show } from "./dom.js";
 import { Room } from "./room.js";
+import { showCabinet } from "./screens/cabinet.js";
 import { setUpChat } from "./screens/chat.js";
 import { Home } from "./screens/home.js";
 import { Hud } from "./screens/hud.js";
@@ -13,6 +14,7 @@ import { Lobby } from "./screens/lobby.js";
 import { NetworkPanel } from "./screens/network.js";
 import { showBanner, watchForTrouble } from "./screens/notices.js";
 import { setUpOptions } from "./screens/options.js";
+import { ReplayControls } from "./screens/replay.js";
 import { ResultsScreen } from "./screens/results.js";
 import { fetchJson } from "./site.js";
 import { Sound } from "./sound.js";
@@ -23,22 +25,27 @@ import { Stage } from "./stage.js";
 /** A frame after a pause moves the effects and the camera no further than this. */
 const LONGEST_FRAME_S = 0.25;
 
-/** @type {(room: Room) => "home" | "lobby" | "race" | "results"} */
-function screenOf({ code, race, results, isRacing }) {
-  if (code === null || !race) return "home";
-  return isRacing ? "race" : results ? "results" : "lobby";
+/** @type {(room: Room) => "home" | "lobby" | "race" | "replay" | "results" | "attract"} */
+function screenOf({ site, code, race, results, replay, cabinet, isRacing }) {
+  if (replay) return "replay";
+  if (isRacing) return "race";
+  if (site.role === "cabinet") return results && cabinet?.mode === "results" ? "results" : "attract";
+  return code === null || !race ? "home" : results ? "results" : "lobby";
 }
 
 /** @param {Site} site */
 function start(site) {
   const [room, sound] = [new Room(site), new Sound()];
   const stage = new Stage(room, sound);
-  const isDriving = () => room.isRacing && room.ownCar !== undefined && room.status.state === "room";
+  const isDriving = () =>
+    site.role !== "cabinet" && room.isRacing && room.ownCar !== undefined && room.status.state === "room";
   const driver = new Driver(isDriving, (input) => room.link.send({ type: "input", input }));
   const [hud, network] = [new Hud(room, stage), new NetworkPanel(room, stage)];
+  const replay = new ReplayControls(room, stage);
+  /** @type {Record<string, {refresh: () => void} | undefined>} */
   const menus = {
     home: new Home(room, stage, refresh),
-    lobby: new Lobby(room),
+    lobby: new Lobby(room, (file) => replay.open(file)),
     results: new ResultsScreen(room, refresh),
   };
   setUpChat(room);
@@ -49,10 +56,12 @@ function start(site) {
     const screen = screenOf(room);
     const isNew = document.body.dataset.screen !== screen;
     document.body.dataset.screen = screen;
-    for (const name of ["home", "lobby", "race", "results"]) show(find(`#${name}`), name === screen);
+    for (const name of Object.keys(menus)) show(find(`#${name}`), name === screen);
+    show(find("#race"), screen === "race" || screen === "replay");
     document.body.classList.toggle("driving", isDriving());
-    if (screen !== "race") menus[screen].refresh();
-    if (isNew && screen !== "race") find(`#${screen} .primary`).focus({ preventScroll: true });
+    if (room.cabinet) showCabinet(room.cabinet);
+    menus[screen]?.refresh();
+    if (isNew && menus[screen]) find(`#${screen} .primary`).focus({ preventScroll: true });
   }
 
   room.listen(({ type }) => {
@@ -69,10 +78,12 @@ function start(site) {
     driver.poll();
     stage.draw(nowMs, elapsedS, driver.input.throttle);
     hud.draw(nowMs);
+    replay.draw();
     network.draw(nowMs);
   }
 
   document.body.dataset.role = site.role;
+  if (site.role === "cabinet") sound.wake();
   refresh();
   room.link.open();
   requestAnimationFrame(frame);

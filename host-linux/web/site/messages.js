@@ -50,7 +50,7 @@
  */
 
 /** @typedef {Pose & {vel: Point, gap_s: number | null}} Ghost */
-/** @typedef {{paused: boolean, speed: number, ticks: number}} Playback */
+/** @typedef {{paused: boolean, speed: number}} Playback */
 /** @typedef {{type: "state", tick: number, cars: CarState[], ghost?: Ghost, playback?: Playback}} State */
 
 /**
@@ -106,6 +106,35 @@
 /** @typedef {{state: "lobby" | "room" | "reconnecting", session?: string, room?: string, reason?: string}} Status */
 /** @typedef {{code: string, message: string, about?: string}} Fault */
 
+/** @typedef {Pick<Entrant, "id" | "name" | "length" | "width">} Runner */
+/** @typedef {{time_trial: boolean, lap: {name: string, time_s: number, track_hash: string} | null}} GhostChoice */
+
+/**
+ * @typedef {object} OpenReplay
+ * @property {"open"} state
+ * @property {number} ticks
+ * @property {number} hz
+ * @property {number} laps
+ * @property {boolean} complete
+ * @property {string | null} problem
+ * @property {(Runner & {lap_times_s: number[]})[]} cars
+ */
+
+/**
+ * @typedef {object} Cabinet
+ * @property {"offline" | "attract" | "joining" | "racing" | "results" | "test"} mode
+ * @property {string | null} prompt
+ * @property {number} credits
+ * @property {number} coins
+ * @property {number} coins_per_credit
+ * @property {boolean} free_play
+ * @property {number} seat
+ * @property {number} linked
+ * @property {number | null} starts_in_s
+ * @property {{code: string | number, text: string}[]} notices
+ * @property {{title: string, rows: {label: string, value?: string}[], selected?: number, hint?: string} | null} menu
+ */
+
 /**
  * With `from`, a message is another member's or the referee's.
  * @typedef {{from?: string} & (State
@@ -117,6 +146,9 @@
  *   | {type: "track", data: Track}
  *   | {type: "event", data: RaceEvent}
  *   | {type: "network", data: Network}
+ *   | {type: "replay", data: {state: "loading", progress: number} | OpenReplay | {state: "closed"}}
+ *   | {type: "ghost", data: GhostChoice}
+ *   | {type: "cabinet", data: Cabinet}
  *   | {type: "chat", data?: {text?: unknown}}
  *   | {type: "ticket" | "redirect", data: {ticket?: string, relay?: string | null}})} Message
  */

@@ -3,10 +3,11 @@
 import { Link } from "./engine/link.js";
 import { preferences } from "./storage.js";
 
-/** @import { Entrant, Fault, Message, Race, Results, Roster, Status, Track } from "./messages.js" */
+/** @import { Entrant, Fault, GhostChoice, Message, OpenReplay, Race, Results } from "./messages.js" */
+/** @import { Cabinet, Roster, Runner, Status, Track } from "./messages.js" */
 /** @import { Site } from "./site.js" */
 
-const FULL_GRID_BOTS = 7;
+export const FULL_GRID_BOTS = 7;
 
 export class Room {
   /** @type {Status} */
@@ -21,6 +22,12 @@ export class Room {
   track = null;
   /** @type {(Results & {race: Race}) | null} Until the player has done with them. */
   results = null;
+  /** @type {OpenReplay | null} */
+  replay = null;
+  /** @type {GhostChoice | null} */
+  ghost = null;
+  /** @type {Cabinet | null} */
+  cabinet = null;
   /** @type {{code: string, isReady: boolean, password?: string} | null} A `join` that has no answer yet. */
   #wish = null;
   /** @type {string | undefined} */
@@ -52,6 +59,15 @@ export class Room {
   /** From the grid to the flag. */
   get isRacing() {
     return this.race?.phase === "countdown" || this.race?.phase === "racing";
+  }
+
+  /** @returns {{cars: Runner[], laps: number, hz: number, you?: number | null} | null} What states are now of. */
+  get running() {
+    const { replay, race } = this;
+    return (
+      replay ??
+      (this.isRacing && race?.settings ? { ...race.settings, cars: race.cars, you: race.you } : null)
+    );
   }
 
   /** @returns {Entrant | undefined} */
@@ -87,7 +103,7 @@ export class Room {
   setUp(change) {
     const { laps, car, bots = FULL_GRID_BOTS, hz, min_players } = this.race?.settings ?? {};
     const kept = { laps, car: car === "custom" ? undefined : car, bots, hz, min_players };
-    this.link.send({ type: "setup", data: { ...kept, ...change } });
+    this.link.send({ type: "setup", data: { ...kept, time_trial: this.ghost?.time_trial, ...change } });
   }
 
   dismissResults() {
@@ -113,7 +129,10 @@ export class Room {
     else if (message.type === "error") this.#hearFault(message.data);
     else if (message.type === "track") this.track = message.data;
     else if (message.type === "race") this.race = message.data;
-    else if (message.type === "event" && message.data.name === "E_FINISH" && this.race) {
+    else if (message.type === "replay") this.replay = message.data.state === "open" ? message.data : null;
+    else if (message.type === "ghost") this.ghost = message.data;
+    else if (message.type === "cabinet") this.cabinet = message.data;
+    else if (message.type === "event" && message.data.name === "E_FINISH" && this.race && !this.replay) {
       this.results = { ...message.data, race: this.race };
     }
     if (this.isRacing) this.results = null;
@@ -127,9 +146,14 @@ export class Room {
   /** @param {Status} status */
   #hearStatus(status) {
     this.status = status;
-    if (status.state === "reconnecting") return;
+    // A new engine has no replay open, and an old one says so again.
+    if (status.state === "reconnecting") return void (this.replay = null);
     const lost = status.state === "lobby" && this.link.seat.room;
-    if (lost && !this.#wish) {
+    if (lost && !this.#wish && this.link.seat.relay) {
+      // Among several nodes, the others may not know yet that the room's has gone.
+      const message = "the server that held the room is gone, or no longer had your place";
+      this.#hear({ type: "error", data: { code: "place_lost", message } });
+    } else if (lost && !this.#wish) {
       const message = `the server no longer had your place, so you have joined room ${lost} afresh`;
       this.#hear({ type: "error", data: { code: "place_lost", message } });
       this.#wish = { code: lost, isReady: false, password: this.#password };
@@ -157,7 +181,7 @@ export class Room {
   }
 
   #forget() {
-    this.code = this.roster = this.race = this.track = this.results = null;
+    this.code = this.roster = this.race = this.track = this.results = this.replay = this.ghost = null;
     this.link.remember({ room: null });
   }
 }

@@ -68,12 +68,14 @@ export class Sound {
   #isMuted = false;
 
   constructor() {
-    const wake = () => {
-      if (!this.#isMuted) this.#synthesiser ??= new Synthesiser();
-      this.#switch();
-    };
-    for (const gesture of ["pointerup", "keydown"]) addEventListener(gesture, wake);
+    for (const gesture of ["pointerup", "keydown"]) addEventListener(gesture, () => this.wake());
     document.addEventListener("visibilitychange", () => this.#switch());
+  }
+
+  /** Without a click or a key before it, this works only in a browser that allows autoplay. */
+  wake() {
+    if (!this.#isMuted) this.#synthesiser ??= new Synthesiser();
+    this.#switch();
   }
 
   /** @param {boolean} isMuted */

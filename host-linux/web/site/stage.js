@@ -35,7 +35,8 @@ export class Stage {
   #scene = new Scene(find("#stage"));
   /** @type {{track: Track, parade: Parade} | null} */
   #tour = null;
-  #wasLive = false;
+  /** @type {object | boolean} The replay that the frames are of, or whether they are of a race. */
+  #source = false;
   #flashedMs = -Infinity;
   #isConfettiDue = false;
   #room;
@@ -60,11 +61,11 @@ export class Stage {
 
   /** @type {(nowMs: number, elapsedS: number, throttle: number) => void} */
   draw(nowMs, elapsedS, throttle) {
-    const { race } = this.#room;
+    const { running } = this.#room;
     const track = this.#room.track ?? this.backdrop;
     if (!track) return;
     this.#scene.setTrack(track);
-    const frame = race && this.#wasLive ? this.frames.advance(race.cars, nowMs, elapsedS) : null;
+    const frame = running && this.frames.advance(running.cars, nowMs, elapsedS);
     const [wasShown, followed] = [this.shown !== null, frame && this.#pick(frame.cars)];
     this.shown = frame && followed ? { ...frame, followed } : null;
     if (wasShown !== (this.shown !== null)) this.#cut();
@@ -73,7 +74,7 @@ export class Stage {
     const car = this.shown.followed;
     const playback = this.frames.newest?.playback;
     const pace = playback ? (playback.paused ? 0 : playback.speed) : 1;
-    const isOwn = car.id === race?.you && !playback;
+    const isOwn = car.id === running?.you;
     const isVictor = isOwn && car.status === "finished" && !isCalm();
     /** @type {import("./draw/camera.js").Shot} */
     const shot = isVictor ? "victory" : preferences.isChasing ? "chase" : "fixed";
@@ -116,14 +117,17 @@ export class Stage {
 
   /** @param {Message} message */
   #hear(message) {
-    const { race, isRacing } = this.#room;
-    const isLive = isRacing || race?.phase === "replay";
-    if (isLive && !this.#wasLive) {
-      this.frames.restart(race?.settings?.hz ?? 60);
-      this.#chosen = null;
+    const { running, replay } = this.#room;
+    const source = replay ?? running !== null;
+    if (source !== this.#source) {
+      this.frames.restart(running?.hz ?? 60);
+      [this.#source, this.#chosen] = [source, null];
     }
-    this.#wasLive = isLive;
-    if (message.type === "state") this.frames.push(message, performance.now());
+    if (message.type === "state") {
+      // After a seek backward, the marks would be those of slides that are still to come.
+      if (message.tick < (this.frames.newest?.tick ?? 0) && replay) this.#scene.effects.clear();
+      this.frames.push(message, performance.now());
+    }
     if (message.type === "event" && !document.hidden) this.#react(message.data);
     if (message.type === "network") this.#flash(message.data.correction_m);
   }

@@ -4,6 +4,9 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join as joinPath } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
@@ -12,6 +15,16 @@ export const BINARY =
   process.env.MINIRACE ?? fileURLToPath(new URL("../../../target/debug/minirace", import.meta.url));
 export const ANY_PORTS = ["--tcp-port=0", "--http-port=0", "--udp-port=0"];
 export const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
+/** A short lap, as a file that a player might drop on the lobby. */
+export const RING = {
+  name: "ring.csv",
+  mimeType: "text/csv",
+  buffer: Buffer.from(
+    Array.from({ length: 60 }, (_, at) => (at * Math.PI) / 30)
+      .map((angle) => `${40 * Math.sin(angle)},${-40 * Math.cos(angle)},8,8\n`)
+      .join(""),
+  ),
+};
 /** Generous, since a busy machine draws in software. A test that passes waits for none of it. */
 const PATIENCE_MS = 60_000;
 
@@ -40,6 +53,7 @@ function eavesdrop() {
 
 /** Everything that one test starts. */
 export class Rig {
+  folder = mkdtempSync(joinPath(tmpdir(), "minirace-page-"));
   #browser;
   #processes = [];
   #problems = [];
@@ -53,7 +67,10 @@ export class Rig {
 
   /** Runs `minirace`, and gives its ports once it listens. */
   async start(...parameters) {
-    const child = spawn(BINARY, [...parameters, "--json"], { stdio: ["ignore", "pipe", "pipe"] });
+    const child = spawn(BINARY, [...parameters, "--json"], {
+      stdio: ["ignore", "pipe", "pipe"],
+      env: { ...process.env, MINIRACE_DATA_DIR: this.folder },
+    });
     this.#processes.push(child);
     let log = "";
     child.stderr.on("data", (text) => (log += text));
@@ -94,6 +111,7 @@ export class Rig {
   async close() {
     await this.#browser?.close();
     for (const child of this.#processes) child.kill("SIGKILL");
+    rmSync(this.folder, { recursive: true, maxRetries: 5 });
     assert.deepEqual(this.#problems, []);
   }
 }

@@ -97,3 +97,54 @@ impl Probe {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use minirace_member::transport::Envelope;
+
+    use super::*;
+    use crate::network::NetworkRequest;
+
+    fn at_ms(ms: u64) -> Instant {
+        Instant::from_micros(ms * 1000)
+    }
+
+    fn read(data: &str) -> Result<NetworkRequest, String> {
+        let message = format!(r#"{{"type":"network","data":{data}}}"#);
+        let request = NetworkRequest::read(&Envelope::parse(message.as_bytes()).unwrap());
+        request.map_err(|fault| fault.to_string())
+    }
+
+    fn arrivals(path: &mut Path, ms: u64) -> usize {
+        std::iter::from_fn(|| path.pop(at_ms(ms))).count()
+    }
+
+    #[test]
+    fn each_direction_takes_half_the_round_trip_and_loses_only_datagrams() {
+        let mut probe = Probe::new();
+        probe.start(read(r#"{"rtt_ms":100,"loss_pct":25}"#).unwrap().conditions);
+        for _ in 0..1000 {
+            probe.up.push(at_ms(0), Delivery::Droppable, Bytes::new());
+            probe.down.push(at_ms(0), Delivery::Reliable, Bytes::new());
+        }
+        assert_eq!([arrivals(&mut probe.up, 49), arrivals(&mut probe.down, 49)], [0, 0]);
+        assert!((700..800).contains(&arrivals(&mut probe.up, 50)));
+        assert_eq!(arrivals(&mut probe.down, 50), 1000);
+    }
+
+    #[test]
+    fn the_weather_and_the_figures_go_with_the_game() {
+        let mut probe = Probe::new();
+        probe.start(read(r#"{"rtt_ms":100}"#).unwrap().conditions);
+        let reports = (0..1000).filter_map(|ms| probe.report(at_ms(ms), &ClientStats::default()));
+        assert_eq!(reports.count(), 10);
+        probe.stop();
+        probe.up.push(at_ms(1000), Delivery::Droppable, Bytes::new());
+        assert_eq!((arrivals(&mut probe.up, 1000), probe.next_deadline()), (1, None));
+    }
+
+    #[test]
+    fn a_request_out_of_range_names_the_range() {
+        assert!(read(r#"{"loss_pct":100}"#).err().unwrap().contains("from 0 to 90"));
+    }
+}

@@ -84,6 +84,10 @@ export class Scene {
     for (const car of under) drawOutline(context, car, car, carColour(car.seat));
     if (!art.track.road && direction.hasNames) this.#pointToGate(art.track, followed);
     if (ghost) drawOutline(context, followed, ghost, "rgb(190 240 255 / 0.9)", "rgb(190 240 255 / 0.3)");
+    // Rivals' names go under the cars, so that in a pack they hide none.
+    this.#sheet.usePixels();
+    for (const car of cars) if (direction.hasNames && car !== followed) this.#label(car, false);
+    this.camera.useWorld();
     cars.filter(({ storey }) => storey >= 0).forEach(paint);
     this.effects.drawParticles(context, view);
     for (const car of direction.hasRefereeOutlines ? cars : []) {
@@ -91,7 +95,7 @@ export class Scene {
     }
 
     this.#sheet.usePixels();
-    if (direction.hasNames) cars.forEach((car) => this.#label(car, car === followed));
+    if (direction.hasNames) this.#label(followed, true);
   }
 
   /**

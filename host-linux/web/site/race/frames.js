@@ -2,7 +2,7 @@
 
 import { clamp, easing, mix, mixPoints, offset, turnBetween } from "../geometry.js";
 
-/** @import { CarState, Entrant, Ghost, Pose, State } from "../messages.js" */
+/** @import { CarState, Ghost, Pose, Runner, State } from "../messages.js" */
 
 /**
  * @typedef {object} Looks
@@ -18,11 +18,13 @@ import { clamp, easing, mix, mixPoints, offset, turnBetween } from "../geometry.
 /** @typedef {{cars: DrawnCar[], ghost?: Ghost}} Frame */
 
 const KEPT_STATES = 40;
+/** Whatever its speed. */
+const REPLAY_STATES_PER_S = 60;
 /** The picture runs this far behind the newest state, plus the unevenness of their arrival. */
-const LEAST_DELAY_TICKS = 0.8;
-const MAX_DELAY_TICKS = 8;
+const LEAST_DELAY_BEATS = 0.8;
+const MAX_DELAY_BEATS = 8;
 /** When states stop, cars roll on for this long and then wait. */
-const MAX_EXTRAPOLATION_TICKS = 2;
+const MAX_EXTRAPOLATION_BEATS = 2;
 /** Slip angles at which a tyre starts to mark the road, and marks it fully. */
 const SLIP_RAD = [0.11, 0.35];
 /** Slowing faster than this lights the brake lights; drag alone does not. */
@@ -50,11 +52,11 @@ const hasJumped = (from, to, seconds, lengthM) =>
   lengthM + 2 * Math.hypot(...to.vel) * seconds;
 
 export class Frames {
-  /** @type {State[]} Oldest first. */
+  /** @type {(State & {beat: number})[]} Oldest first. A beat is a tick, or in a replay one more state. */
   #states = [];
   #arrivedMs = 0;
-  #unevenTicks = 0;
-  /** The tick on the screen, with its fraction. */
+  #unevenBeats = 0;
+  /** The beat on the screen, with its fraction. */
   #playhead = 0;
   #hz = 60;
 
@@ -63,10 +65,10 @@ export class Frames {
     return this.#states.at(-1);
   }
 
-  /** Ticks that pass in a second on the screen. */
+  /** Beats in a second. */
   get #rate() {
     const playback = this.newest?.playback;
-    return this.#hz * (playback ? (playback.paused ? 0 : playback.speed) : 1);
+    return playback ? (playback.paused ? 0 : REPLAY_STATES_PER_S) : this.#hz;
   }
 
   /** @param {number} hz */
@@ -76,45 +78,43 @@ export class Frames {
 
   /** @type {(state: State, nowMs: number) => void} */
   push(state, nowMs) {
-    const last = this.newest;
-    if (last?.tick === state.tick) {
-      this.#states[this.#states.length - 1] = state;
+    const last = this.#states.at(-1);
+    const beat = state.playback ? (last?.beat ?? 0) + 1 : state.tick;
+    if (last?.beat === beat) {
+      this.#states[this.#states.length - 1] = { ...state, beat };
       return;
     }
-    if (!last || state.tick < last.tick || state.tick > last.tick + Math.max(this.#rate, 1)) {
-      [this.#states, this.#playhead] = [[], state.tick];
+    if (!last || beat < last.beat || beat > last.beat + Math.max(this.#rate, 1)) {
+      [this.#states, this.#playhead] = [[], beat];
     } else {
-      const lateTicks = ((nowMs - this.#arrivedMs) / 1000) * this.#rate - 1;
-      this.#unevenTicks = mix(
-        this.#unevenTicks,
-        clamp(lateTicks, 0, MAX_DELAY_TICKS),
-        lateTicks > this.#unevenTicks ? 0.2 : 0.01,
-      );
+      const late = clamp(((nowMs - this.#arrivedMs) / 1000) * this.#rate - 1, 0, MAX_DELAY_BEATS);
+      this.#unevenBeats = mix(this.#unevenBeats, late, late > this.#unevenBeats ? 0.2 : 0.03);
     }
     this.#arrivedMs = nowMs;
-    if (this.#states.push(state) > KEPT_STATES) this.#states.shift();
+    if (this.#states.push({ ...state, beat }) > KEPT_STATES) this.#states.shift();
   }
 
   /**
    * Moves on by one frame of the display.
-   * @type {(entrants: Entrant[], nowMs: number, elapsedS: number) => Frame | null}
+   * @type {(entrants: Runner[], nowMs: number, elapsedS: number) => Frame | null}
    */
   advance(entrants, nowMs, elapsedS) {
-    const [states, newest, rate] = [this.#states, this.newest, this.#rate];
+    const [states, newest, rate] = [this.#states, this.#states.at(-1), this.#rate];
     if (!newest) return null;
-    const target =
-      newest.tick + ((nowMs - this.#arrivedMs) / 1000) * rate - LEAST_DELAY_TICKS - this.#unevenTicks;
+    const delay = LEAST_DELAY_BEATS + this.#unevenBeats;
+    const target = newest.beat + ((nowMs - this.#arrivedMs) / 1000) * rate - delay;
     const onward = this.#playhead + elapsedS * rate;
     const eased = Math.abs(target - onward) > rate / 4 ? target : mix(onward, target, easing(elapsedS, 0.25));
-    const furthest = newest.tick + MAX_EXTRAPOLATION_TICKS;
+    const furthest = newest.beat + MAX_EXTRAPOLATION_BEATS;
     this.#playhead =
-      rate === 0 ? newest.tick : clamp(Math.max(eased, this.#playhead), states[0].tick, furthest);
+      rate === 0 ? newest.beat : clamp(Math.max(eased, this.#playhead), states[0].beat, furthest);
 
-    const next = states.findIndex(({ tick }) => tick >= this.#playhead);
+    const next = states.findIndex(({ beat }) => beat >= this.#playhead);
     const index = next < 0 ? states.length - 1 : next;
     const [from, to] = [states[Math.max(index - 1, 0)], states[index]];
-    const seconds = (to.tick - from.tick) / this.#hz;
-    const share = seconds > 0 ? (this.#playhead - from.tick) / (to.tick - from.tick) : 1;
+    const beats = to.beat - from.beat;
+    const seconds = beats * (to.playback ? to.playback.speed / REPLAY_STATES_PER_S : 1 / this.#hz);
+    const share = beats > 0 ? (this.#playhead - from.beat) / beats : 1;
     const cars = to.cars.flatMap((car, at) => {
       const seat = entrants.findIndex(({ id }) => id === car.id);
       return seat < 0
@@ -127,7 +127,7 @@ export class Frames {
   }
 }
 
-/** @type {(from: CarState, to: CarState, share: number, seconds: number, entrant: Entrant) => Omit<DrawnCar, "seat">} */
+/** @type {(from: CarState, to: CarState, share: number, seconds: number, entrant: Runner) => Omit<DrawnCar, "seat">} */
 function between(from, to, share, seconds, { name, length, width }) {
   const isSmooth = seconds > 0 && !hasJumped(from, to, seconds, length);
   const [forward, sideways] = offset([0, 0], -to.rot, ...to.vel);

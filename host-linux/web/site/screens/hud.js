@@ -7,8 +7,9 @@ import { clockTime, ordinal, signedTime } from "../format.js";
 import { Gaps } from "../race/gaps.js";
 import { isCalm } from "../storage.js";
 import { carBadge } from "./badge.js";
+import { toast } from "./notices.js";
 
-/** @import { Message, RaceEvent } from "../messages.js" */
+/** @import { GhostChoice, Message, RaceEvent } from "../messages.js" */
 /** @import { DrawnCar } from "../race/frames.js" */
 /** @import { Room } from "../room.js" */
 /** @import { Shown, Stage } from "../stage.js" */
@@ -28,6 +29,7 @@ export class Hud {
   #writtenMs = 0;
   #movingMs = 0;
   #callTimer = 0;
+  #recordS = Infinity;
   #room;
   #stage;
 
@@ -61,14 +63,14 @@ export class Hud {
 
   /** @type {(shown: Shown, nowMs: number) => void} */
   #write({ cars, followed: car, ghost }, nowMs) {
-    const { race, isRacing } = this.#room;
-    if (!race?.settings) return;
-    const raceS = (this.#stage.frames.newest?.tick ?? 0) / race.settings.hz;
+    const { race, running } = this.#room;
+    if (!running) return;
+    const raceS = (this.#stage.frames.newest?.tick ?? 0) / running.hz;
     const [isOn, speed] = [car.status === "racing", Math.hypot(...car.vel)];
     const texts = {
       rank: ordinal(car.rank),
       field: `/${cars.length}`,
-      lap: `${car.lap}/${race.settings.laps}`,
+      lap: `${car.lap}/${running.laps}`,
       "lap-time": isOn ? clockTime(raceS - car.lap_start_s, 1) : clockTime(car.last_lap_s, 1),
       "race-time": clockTime(car.status === "finished" ? car.lap_start_s : raceS, 1),
       "last-lap": clockTime(car.last_lap_s),
@@ -81,11 +83,11 @@ export class Hud {
     for (const [id, text] of Object.entries(texts)) setText(this.#part(id), text);
     this.#part("ghost-gap").classList.toggle("good", (ghost?.gap_s ?? 0) < 0);
 
-    const isOwn = isRacing && car.id === race.you;
-    if (speed > 0.3 * car.length || race.phase !== "racing" || !isOn) this.#movingMs = nowMs;
+    const isOwn = car.id === running.you;
+    if (speed > 0.3 * car.length || race?.phase !== "racing" || !isOn) this.#movingMs = nowMs;
     show(this.#part("wrong-way"), car.wrong_way && isOn);
-    show(this.#part("keys"), isOwn && (race.phase === "countdown" || nowMs - this.#movingMs > STUCK_MS));
-    show(this.#part("watching"), !(isOwn && isOn) && !(isRacing && cars.length === 1));
+    show(this.#part("keys"), isOwn && (race?.phase === "countdown" || nowMs - this.#movingMs > STUCK_MS));
+    show(this.#part("watching"), !(isOwn && isOn) && cars.length > 1);
   }
 
   /** @param {Shown} shown */
@@ -115,7 +117,7 @@ export class Hud {
     if (car === leader) return car.status === "finished" ? "won" : "";
     if (car.status === "finished") return signedTime(car.lap_start_s - leader.lap_start_s, 1);
     const ticks = this.#gaps.ticksBehind(car, leader);
-    return ticks === null ? "" : signedTime(ticks / (this.#room.race?.settings?.hz ?? 60), 1);
+    return ticks === null ? "" : signedTime(ticks / (this.#room.running?.hz ?? 60), 1);
   }
 
   /** @param {Message} message */
@@ -123,7 +125,16 @@ export class Hud {
     if (message.type === "track") this.#map.setCourse(courseOf(message.data));
     if (message.type === "state") this.#gaps.note(message);
     if (message.type === "race" && message.data.phase !== "racing") this.#gaps.clear();
+    if (message.type === "replay") this.#gaps.clear();
+    if (message.type === "ghost") this.#noteRecord(message.data);
     if (message.type === "event") this.#announce(message.data);
+  }
+
+  /** @param {GhostChoice} choice */
+  #noteRecord({ time_trial: isTrial, lap }) {
+    const isNew = isTrial && lap && lap.time_s < this.#recordS && this.#stage.shown && !this.#room.replay;
+    if (isNew) toast(`New record: ${clockTime(lap.time_s)} by ${lap.name}`);
+    this.#recordS = lap?.time_s ?? Infinity;
   }
 
   /** @param {RaceEvent} event */
@@ -136,7 +147,7 @@ export class Hud {
       this.#call(rank === 1 ? "Winner!" : ordinal(rank), clockTime(event.time_s), "finish");
     } else if (event.name === "E_LAP" && event.car === car?.id) {
       const now = this.#stage.frames.newest?.cars.find(({ id }) => id === car.id) ?? car;
-      const isLast = now.lap === this.#room.race?.settings?.laps;
+      const isLast = now.lap === this.#room.running?.laps;
       this.#call(isLast ? "Final lap" : `Lap ${now.lap}`, clockTime(event.time_s), "");
     }
   }

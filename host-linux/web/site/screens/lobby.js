@@ -2,7 +2,8 @@
 
 import { button, field, find, make, onClick, onFile, setText, show } from "../dom.js";
 import { Minimap, courseOf } from "../draw/minimap.js";
-import { counted, length } from "../format.js";
+import { clockTime, counted, length } from "../format.js";
+import { FULL_GRID_BOTS } from "../room.js";
 import { fetchJson, invitationTo, siteUrl } from "../site.js";
 import { toast } from "./notices.js";
 import { carBadge } from "./badge.js";
@@ -40,8 +41,11 @@ export class Lobby {
   #isAnswered = true;
   #room;
 
-  /** @param {Room} room */
-  constructor(room) {
+  /**
+   * @param {Room} room
+   * @param {(file: File) => void} openReplay
+   */
+  constructor(room, openReplay) {
     this.#room = room;
     room.site.tracks.forEach((name) => this.#addCard(name));
     onClick("#ready", () => room.setReady(!room.ownCar?.ready));
@@ -54,17 +58,25 @@ export class Lobby {
         if (input.reportValidity()) this.#setUp(key === "car" ? { car: input.value } : {});
       });
     }
+    onClick("#trial", () => this.#setUp({ time_trial: field("#trial").checked, bots: FULL_GRID_BOTS }));
+    onClick("#ghost button", () => room.link.send({ type: "ghost" }));
+    onClick("#open-replay", () =>
+      room.site.role === "replay" ? room.link.send({ type: "watch" }) : find("#replay-file").click(),
+    );
+    if (room.site.role === "replay") setText(find("#open-replay"), "Back to the replay");
+    onFile("#replay-file", openReplay);
     onClick("#own-track", () => find("#track-file").click());
     onFile("#track-file", (file) => this.#sendTrack(file));
     addEventListener("dragover", (event) => event.preventDefault());
     addEventListener("drop", (event) => {
       event.preventDefault();
       const file = event.dataTransfer?.files[0];
-      if (file) this.#sendTrack(file);
+      if (file?.name.endsWith(".replay")) openReplay(file);
+      else if (file) this.#sendTrack(file);
     });
     room.listen((message) => {
       const isRefusal = message.type === "error" && message.data.about === "setup";
-      if (isRefusal || message.type === "race" || message.type === "status") this.#isAnswered = true;
+      if (isRefusal || ["race", "ghost", "status"].includes(message.type)) this.#isAnswered = true;
     });
     // A hidden canvas has no size, so the maps are drawn when they appear.
     new ResizeObserver(() => requestAnimationFrame(() => this.#drawMaps())).observe(find("#tracks"));
@@ -77,6 +89,7 @@ export class Lobby {
     this.#showInvitation(invitationTo(site, code));
     this.#showDrivers(race.cars);
     this.#showTrack();
+    this.#showGhost();
     field("#setup fieldset").disabled = !isHost;
     setText(find("#setup-note"), isHost ? "You are the host" : "The host chooses");
     if (race.settings && this.#isAnswered) {
@@ -140,6 +153,17 @@ export class Lobby {
     setText(find("#own-track small"), own ? length(own.length_m) : "Drop a file");
     this.#ownMap.setCourse(own ? courseOf(own) : []);
     this.#drawMaps();
+  }
+
+  #showGhost() {
+    const { ghost, track } = this.#room;
+    const isTrial = ghost?.time_trial ?? false;
+    if (this.#isAnswered) field("#trial").checked = isTrial;
+    field("#bots").disabled = isTrial;
+    const lap = ghost?.lap?.track_hash === track?.hash ? ghost?.lap : null;
+    show(find("#ghost"), Boolean(lap));
+    show(find("#ghost button"), !isTrial);
+    if (lap) setText(find("#ghost span"), `Ghost: ${clockTime(lap.time_s)} by ${lap.name}`);
   }
 
   #drawMaps() {

@@ -76,7 +76,7 @@ export function watchForTrouble(room) {
     if (message.type === "error") report(message.data);
     const farewell = message.type === "left" && FAREWELLS[message.data.reason];
     if (farewell) toast(farewell, "bad");
-    if (message.type !== "status" || room.site.role === "cabinet") return;
+    if (message.type !== "status") return;
     const { state, reason = "" } = message.data;
     if (state === "reconnecting") {
       patience ||= setTimeout(

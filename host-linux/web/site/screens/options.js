@@ -68,7 +68,7 @@ export function setUpOptions(room, sound, tilt) {
     find(selector).click();
   });
   watchForTouch();
-  watchForStart();
+  if (room.site.role !== "cabinet") watchForStart();
 }
 
 /** The wheel and pedals show on a touch screen, and go when a key is used. */
@@ -84,7 +84,9 @@ function watchForStart() {
   let wasHeld = false;
   setInterval(() => {
     const [isHeld, { screen }] = [isStartHeld(), document.body.dataset];
-    if (isHeld && !wasHeld && screen !== "race") find(`#${screen} .primary`).click();
+    if (isHeld && !wasHeld) {
+      /** @type {HTMLElement | null} */ (document.querySelector(`#${screen} .primary`))?.click();
+    }
     wasHeld = isHeld;
   }, START_POLL_MS);
 }

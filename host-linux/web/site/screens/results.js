@@ -49,6 +49,7 @@ export class ResultsScreen {
   constructor(room, onChange) {
     this.#room = room;
     onClick("#again", () => room.setReady(!room.ownCar?.ready));
+    onClick("#watch", () => room.link.send({ type: "watch" }));
     onClick("#to-lobby", () => {
       room.dismissResults();
       onChange();
@@ -65,6 +66,7 @@ export class ResultsScreen {
       !ownCar?.ready ? "Race again" : `Waiting for ${awaited ? counted(awaited, "driver") : "the start"}…`,
     );
     again.classList.toggle("done", Boolean(ownCar?.ready));
+    field("#watch").disabled = race.phase !== "finish" && race.phase !== "replay";
     if (results === this.#shown) return;
     this.#shown = results;
     const { settings } = results.race;

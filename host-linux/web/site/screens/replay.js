@@ -1,0 +1,143 @@
+// Watching a replay, and racing one of its laps as a ghost.
+
+import { isTyping } from "../controls/keyboard.js";
+import { field, find, onClick, setText, show } from "../dom.js";
+import { clockTime, sentence } from "../format.js";
+import { clamp } from "../geometry.js";
+import { toast } from "./notices.js";
+
+/** @import { Message, OpenReplay } from "../messages.js" */
+/** @import { Room } from "../room.js" */
+/** @import { Stage } from "../stage.js" */
+
+const PIECE_BYTES = 192 << 10;
+const SKIP_S = 5;
+
+/** @type {(piece: Blob) => Promise<string>} */
+async function base64Of(piece) {
+  const bytes = new Uint8Array(await piece.arrayBuffer());
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+}
+
+export class ReplayControls {
+  /** @type {{file: File, offset: number} | null} The file that is being handed to the engine. */
+  #upload = null;
+  #slider = field("#seek");
+  #isDragging = false;
+  /** @type {OpenReplay["cars"][number] | undefined} Whose laps are on offer. */
+  #offered;
+  #room;
+  #stage;
+
+  /**
+   * @param {Room} room
+   * @param {Stage} stage
+   */
+  constructor(room, stage) {
+    this.#room = room;
+    this.#stage = stage;
+    room.listen((message) => this.#hear(message));
+    onClick("#pause", () => this.#control({ paused: !stage.frames.newest?.playback?.paused }));
+    onClick("#step-back", () => this.#control({ step: -1 }));
+    onClick("#step-on", () => this.#control({ step: 1 }));
+    onClick("#close-replay", () => this.#control({ close: true }));
+    onClick("#race-ghost", () => this.#raceGhost());
+    const pace = field("#pace");
+    pace.addEventListener("change", () => this.#control({ speed: Number(pace.value) }));
+    this.#slider.addEventListener("input", () => this.#control({ tick: this.#slider.valueAsNumber }));
+    this.#slider.addEventListener("pointerdown", () => (this.#isDragging = true));
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (this.#isDragging = false));
+    addEventListener("keydown", (event) => this.#press(event));
+  }
+
+  /** @param {File} file */
+  open(file) {
+    this.#upload = { file, offset: 0 };
+    void this.#sendPiece();
+  }
+
+  draw() {
+    const [{ replay }, state] = [this.#room, this.#stage.frames.newest];
+    if (!replay || !state?.playback) return;
+    if (!this.#isDragging) this.#slider.valueAsNumber = state.tick;
+    const [now, end] = [state.tick, replay.ticks].map((tick) => clockTime(tick / replay.hz, 1));
+    setText(find("#position"), `${now} / ${end}`);
+    find("#pause").ariaPressed = String(state.playback.paused);
+    if (document.activeElement !== field("#pace")) field("#pace").value = String(state.playback.speed);
+    const car = replay.cars.find(({ id }) => id === this.#stage.shown?.followed.id);
+    if (car === this.#offered) return;
+    this.#offered = car;
+    const lapsS = car?.lap_times_s ?? [];
+    const bestS = Math.min(...lapsS);
+    const option = (/** @type {number} */ lapS, /** @type {number} */ at) =>
+      new Option(`Lap ${at + 1}, ${clockTime(lapS)}`, String(at + 1), false, lapS === bestS);
+    find("#ghost-lap").replaceChildren(...lapsS.map(option));
+    show(find("#ghost-offer"), lapsS.length > 0);
+  }
+
+  /** @param {object} data */
+  #control(data) {
+    this.#room.link.send({ type: "playback", data });
+  }
+
+  #raceGhost() {
+    const { link, isHost } = this.#room;
+    const lap = Number(field("#ghost-lap").value);
+    link.send({ type: "ghost", data: { car: this.#offered?.id, lap, setup: isHost } });
+    this.#room.dismissResults();
+    this.#room.setReady(true);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    const [{ replay }, state] = [this.#room, this.#stage.frames.newest];
+    if (!replay || !state?.playback || isTyping(event)) return;
+    const skip = (/** @type {number} */ seconds) => ({
+      tick: clamp(state.tick + seconds * replay.hz, 0, replay.ticks),
+    });
+    const change = {
+      Space: event.target instanceof HTMLButtonElement ? undefined : { paused: !state.playback.paused },
+      ArrowLeft: skip(-SKIP_S),
+      ArrowRight: skip(SKIP_S),
+      Comma: { step: -1 },
+      Period: { step: 1 },
+    }[event.code];
+    if (!change) return;
+    event.preventDefault();
+    this.#control(change);
+  }
+
+  async #sendPiece() {
+    if (!this.#upload) return;
+    const { file, offset } = this.#upload;
+    this.#upload = offset + PIECE_BYTES < file.size ? { file, offset: offset + PIECE_BYTES } : null;
+    try {
+      const base64 = await base64Of(file.slice(offset, offset + PIECE_BYTES));
+      this.#room.link.send({ type: "replay_file", data: { size: file.size, offset, base64 } });
+    } catch {
+      this.#upload = null;
+      show(find("#loading"), false);
+      toast(`${file.name} cannot be read.`, "bad");
+    }
+  }
+
+  /** @param {Message} message */
+  #hear(message) {
+    if (message.type === "error" && /replay/.test(`${message.data.code} ${message.data.about}`)) {
+      this.#upload = null;
+      show(find("#loading"), false);
+    }
+    if (message.type === "status") show(find("#loading"), false);
+    if (message.type !== "replay") return;
+    const { data } = message;
+    show(find("#loading"), data.state === "loading");
+    if (data.state === "loading") {
+      setText(find("#loading"), `Opening the replay… ${Math.round(100 * data.progress)}%`);
+      void this.#sendPiece();
+    } else if (data.state === "open") {
+      this.#slider.max = String(data.ticks);
+      const warning = data.problem ?? (data.complete ? "" : "This recording is incomplete");
+      setText(find("#replay-warning"), warning && sentence(warning));
+    }
+  }
+}
