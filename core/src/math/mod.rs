@@ -1,6 +1,7 @@
 //! Integer arithmetic that gives the same bits everywhere and favours no direction.
 
 mod angle;
+mod decimal;
 mod hash;
 mod random;
 mod scalar;

@@ -1,9 +1,10 @@
 //! The simulation's number, Q16.16, and its exact 64-bit product.
+//!
+//! It is a bare `i32`, not a type of the `fixed` crate: that floors its products, so all of its
+//! arithmetic would be replaced, and it adds half a minute to the build for each target.
 
-use core::fmt;
 use core::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
-use fixed::types::I16F16;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// `value / 2^bits`, to the nearest integer, halves away from zero. A plain shift would floor,
@@ -18,7 +19,7 @@ pub(crate) const fn shift_rounded(value: i64, bits: u32) -> i64 {
 /// Products round to nearest and quotients toward zero, so negating an operand negates the result
 /// exactly. As with integers, overflow and division by zero are the caller's to avoid.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Scalar(I16F16);
+pub struct Scalar(i32);
 
 impl Scalar {
     /// 0.
@@ -29,29 +30,19 @@ impl Scalar {
     /// The number `bits / 65536`.
     #[inline]
     pub const fn from_bits(bits: i32) -> Self {
-        Self(I16F16::from_bits(bits))
+        Self(bits)
     }
 
     /// This number times 65,536.
     #[inline]
     pub const fn to_bits(self) -> i32 {
-        self.0.to_bits()
+        self.0
     }
 
     /// A whole number.
     #[inline]
     pub const fn from_int(value: i16) -> Self {
         Self::from_bits((value as i32) << 16)
-    }
-
-    /// A decimal constant. Only for `const` items, where a bad literal stops the build.
-    pub(crate) const fn lit(decimal: &str) -> Self {
-        Self(I16F16::lit(decimal))
-    }
-
-    /// The nearest number, for use outside the simulation; `None` if out of range or not a number.
-    pub fn from_f64(value: f64) -> Option<Self> {
-        I16F16::checked_from_num(value).map(Self)
     }
 
     /// The exact value, for drawing and reports.
@@ -301,18 +292,6 @@ impl Div<i32> for Scalar {
     #[inline]
     fn div(self, parts: i32) -> Self {
         Self::from_bits(self.to_bits() / parts)
-    }
-}
-
-impl fmt::Display for Scalar {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.0, f)
-    }
-}
-
-impl fmt::Debug for Scalar {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
 
