@@ -75,8 +75,14 @@ impl Loaded {
         let start = text_of(&bytes[..bytes.len().min(4096)]);
         let (bytes, has_own_track) = match start.trim_start().starts_with('{') {
             true => from_json(&text_of(&bytes), spare_track)?,
+            false if bytes.is_empty() => return Err(LoadError::Invalid("it is empty".into())),
             false => (bytes, true),
         };
-        Ok(Self { replay: Replay::new(bytes)?, has_own_track })
+        match Replay::new(bytes) {
+            Err(ReplayError::NotAReplay) => Err(LoadError::Invalid(
+                "this is not a replay: the binary form begins with MRPL, and JSON with `{`".into(),
+            )),
+            replay => Ok(Self { replay: replay?, has_own_track }),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub fn report(replay: &Replay<impl AsRef<[u8]>>, figures: &Figures) -> Result<St
     put!(html, r#"<meta name="viewport" content="width=device-width, initial-scale=1"/>"#);
     put!(html, "<title>{name}: race report</title><style>{}</style>", include_str!("style.css"));
     let (laps, lap) = (count(world.laps().into(), "lap"), race.track.length_m().to_f64());
-    let cars = count(race.drivers.len(), &format!("{} car", race.class));
+    let cars = format!("{} of class {}", count(race.drivers.len(), "car"), race.class);
     put!(html, "</head><body><h1>{name}</h1><p>{laps} of {} · {cars}", distance_label(lap));
     if (1..=LAST_UNIX_S).contains(&labels.started_unix_s) {
         let time = UNIX_EPOCH + Duration::from_secs(labels.started_unix_s);

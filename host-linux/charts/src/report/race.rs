@@ -212,9 +212,12 @@ impl<'a> Race<'a> {
     pub fn worst_places(&self) -> impl Iterator<Item = (Range<usize>, u32)> {
         let mut left = self.sector_counts;
         std::iter::from_fn(move || {
-            let worst = (0..SECTORS).rev().max_by_key(|&sector| left[sector])?;
-            let has_some = |sector: usize| usize::from(left.get(sector).is_some_and(|&it| it > 0));
-            let place = worst - has_some(worst.wrapping_sub(1))..worst + 1 + has_some(worst + 1);
+            let window = |first: usize| first..first + 3;
+            let total = |&first: &usize| left[window(first)].iter().sum::<u32>();
+            let mut hit =
+                window((0..=SECTORS - 3).rev().max_by_key(total)?).filter(|&at| left[at] > 0);
+            let first = hit.next()?;
+            let place = first..hit.next_back().unwrap_or(first) + 1;
             let count = left[place.clone()].iter_mut().map(std::mem::take).sum();
             (count > 1).then_some((place, count))
         })

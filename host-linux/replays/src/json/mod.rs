@@ -72,11 +72,9 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Entrant {
     uid: Whole,
-    #[serde(default)]
-    name: String,
+    name: Option<String>,
     spec: serde_json::Map<String, serde_json::Value>,
 }
 

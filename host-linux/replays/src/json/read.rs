@@ -39,10 +39,8 @@ struct Document {
     hz: Option<Whole>,
     laps: Option<Whole>,
     last_tick: Option<Whole>,
-    #[serde(default)]
-    started_unix_s: u64,
-    #[serde(default)]
-    track_name: String,
+    started_unix_s: Option<serde_json::Number>,
+    track_name: Option<String>,
     cars: Option<Vec<Entrant>>,
     results: Option<Claim>,
     worlds: Option<Vec<Blob>>,
@@ -51,7 +49,10 @@ struct Document {
 }
 
 fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, LoadError> {
-    serde_json::from_str(text).map_err(|error| Invalid(format!("this is not a replay: {error}")))
+    let explain =
+        |error: serde_json::Error| error.to_string().replace("expected f64", "expected a number");
+    serde_json::from_str(text)
+        .map_err(|error| Invalid(format!("it cannot be read as a replay: {}", explain(error))))
 }
 
 /// The binary form of the replay in `text`, and whether that has a track of its own. One with none
@@ -199,9 +200,11 @@ impl Document {
         let must_run = checks.is_none() || self.worlds.is_none() || self.is_script();
 
         let mut labels = Labels::default();
-        (labels.track, labels.started_unix_s) = (&self.track_name, self.started_unix_s);
+        let seconds = |it: &serde_json::Number| it.as_u64().or(it.as_f64().map(|it| it as u64));
+        labels.started_unix_s = self.started_unix_s.as_ref().and_then(seconds).unwrap_or(0);
+        labels.track = self.track_name.as_deref().unwrap_or_default();
         for (label, car) in labels.drivers.iter_mut().zip(self.cars.iter().flatten()) {
-            *label = &car.name;
+            *label = car.name.as_deref().unwrap_or_default();
         }
         let (mut file, mut inputs) = (Vec::new(), Inputs::default());
         let append = &mut |bytes: &[u8]| file.extend_from_slice(bytes);

@@ -32,7 +32,7 @@ fn controls(input: Input) -> Controls {
 
 fn entrant(uid: u32, name: &str, mut spec: CarSpec) -> Entrant {
     let spec = spec_fields(&mut spec).map(|(key, value)| (key.to_owned(), decimal(*value).into()));
-    Entrant { uid: Whole(uid), name: name.to_owned(), spec: spec.into_iter().collect() }
+    Entrant { uid: Whole(uid), name: Some(name.to_owned()), spec: spec.into_iter().collect() }
 }
 
 fn claim(results: &Results) -> Claim {
