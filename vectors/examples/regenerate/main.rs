@@ -3,6 +3,7 @@
 //! `cargo run -p minirace-vectors --example regenerate` may add vectors, and refuses to alter one
 //! that is released. With `-- --release-all` it then marks them all as released.
 
+mod chaos;
 mod contacts;
 mod folder;
 mod maths;
@@ -24,7 +25,9 @@ fn heading(about: &str) -> String {
 
 fn generate() -> Files {
     let mut files = Files::new();
-    for add in [maths::add, tyres::add, contacts::add, rules::add, races::add, wire::add] {
+    for add in
+        [maths::add, tyres::add, contacts::add, chaos::add, rules::add, races::add, wire::add]
+    {
         add(&mut files);
     }
     files

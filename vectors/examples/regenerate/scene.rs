@@ -63,10 +63,22 @@ impl Scene {
 
     /// Before the first step: puts a car at `pos`, pointing and moving `degrees` from east.
     pub fn put(&mut self, seat: usize, pos: [f64; 2], degrees: f64, speed_mps: f64, spin: f64) {
+        self.put_sliding(seat, pos, [degrees; 2], speed_mps, spin);
+    }
+
+    /// The same, pointing one way and moving another.
+    pub fn put_sliding(
+        &mut self,
+        seat: usize,
+        pos: [f64; 2],
+        degrees: [f64; 2],
+        speed_mps: f64,
+        spin: f64,
+    ) {
         assert!(!self.is_running, "a vector has only its first world");
         let scalar = |value| Scalar::from_f64(value).expect("the value is in range");
-        let heading = Angle::from_radians(degrees.to_radians());
-        let (pos, vel) = (Vec2::new(scalar(pos[0]), scalar(pos[1])), heading.direction());
+        let [heading, course] = degrees.map(|it| Angle::from_radians(it.to_radians()));
+        let (pos, vel) = (Vec2::new(scalar(pos[0]), scalar(pos[1])), course.direction());
         let motion = Motion { pos, vel: vel * scalar(speed_mps), heading, spin: scalar(spin) };
         let seat = Seat::new(seat).expect("the seat exists");
         self.world.place(&self.compiled.track(), seat, motion);
