@@ -6,12 +6,14 @@
 mod controls;
 mod field;
 mod hands;
+mod manners;
 mod recovery;
 mod road;
 mod traffic;
 
 use self::controls::Wish;
 use self::hands::{Fingers, Hands};
+use self::manners::Manners;
 use self::recovery::Recovery;
 use crate::car::{Chassis, Input, Motion};
 use crate::math::{Random, Scalar, Vec2};
@@ -62,6 +64,7 @@ struct Mind {
     /// How far to the left of the racing line it keeps, to pass or give room.
     shift: Scalar,
     recovery: Recovery,
+    manners: Manners,
 }
 
 /// What a bot decides from.
@@ -76,6 +79,8 @@ struct Scene<'a> {
     delay_s: Scalar,
     /// Ticks until the next decision.
     ticks: u32,
+    /// It waits behind a standing car, where it would otherwise nudge.
+    is_patient: bool,
 }
 
 /// A point to steer through and a speed not to exceed.
@@ -94,7 +99,14 @@ impl Bot {
             DriverStyle::Keyboard => Limbs::Keyboard(Fingers::default()),
         };
         Self {
-            mind: Mind { seat, random, nerve, shift: Scalar::ZERO, recovery: Recovery::default() },
+            mind: Mind {
+                seat,
+                random,
+                nerve,
+                shift: Scalar::ZERO,
+                recovery: Recovery::default(),
+                manners: Manners::new(seat, seed),
+            },
             limbs,
             latest: None,
         }
@@ -119,6 +131,7 @@ impl Bot {
             motion: car.motion,
             delay_s: Scalar::ZERO,
             ticks: 1,
+            is_patient: self.mind.manners.is_patient,
         };
         let input = match &mut self.limbs {
             Limbs::Analog(hands) => hands.drive(&mut self.mind, &scene),
@@ -131,12 +144,22 @@ impl Bot {
 
 impl Mind {
     fn decide(&mut self, scene: &Scene<'_>) -> Wish {
-        let aim = if scene.track.is_field() {
-            field::aim(scene, self.nerve)
+        let pace = self.manners.pace;
+        // A bend's speed goes with the square root of the grip that is used.
+        let nerve = self.nerve * pace * pace;
+        let mut aim = if scene.track.is_field() {
+            field::aim(scene, nerve)
         } else {
-            road::aim(scene, self.nerve, &mut self.shift)
+            road::aim(scene, nerve, &mut self.shift)
         };
-        self.recovery.amend(controls::toward(scene, &aim), scene, &mut self.random)
+        if pace < Scalar::ONE {
+            aim.speed = aim.speed.min(scene.chassis.top_speed * pace * pace);
+        }
+        let wish = controls::toward(scene, &aim);
+        if scene.is_patient {
+            return manners::without_reversing(wish, scene);
+        }
+        self.recovery.amend(wish, scene, &mut self.random)
     }
 }
 

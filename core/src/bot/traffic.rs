@@ -87,9 +87,7 @@ pub(super) fn advise(scene: &Scene<'_>, place: Place, target: &Section) -> Advic
             limit = limit.min(rival.speed.wide_mul(rival.speed) + to_shed);
         }
     }
-    // Never a standstill: a bot that cannot get by nudges, and then backs off as one that is stuck.
-    Advice {
-        offset: offset.clamp(target.lane[0], target.lane[1]),
-        speed: limit.sqrt().max(scene.chassis.crawl() * 2),
-    }
+    // Once under way, a bot that cannot get by nudges, and then backs off as one that is stuck.
+    let least = if scene.is_patient { Scalar::ZERO } else { scene.chassis.crawl() * 2 };
+    Advice { offset: offset.clamp(target.lane[0], target.lane[1]), speed: limit.sqrt().max(least) }
 }

@@ -128,10 +128,10 @@
  * @property {number} coins
  * @property {number} coins_per_credit
  * @property {boolean} free_play
- * @property {number} seat
- * @property {number} linked
+ * @property {number | null} seat
+ * @property {boolean} linked
  * @property {number | null} starts_in_s
- * @property {{code: string | number, text: string}[]} notices
+ * @property {{code: string, text: string}[]} notices
  * @property {{title: string, rows: {label: string, value?: string}[], selected?: number, hint?: string} | null} menu
  */
 

@@ -183,7 +183,13 @@ impl Round {
             if feed.settled < tick {
                 feed.settled = tick;
                 let input = match occupant {
-                    Occupant::Bot => self.bots[seat.index()].drive(&self.world, track),
+                    Occupant::Bot => {
+                        let players =
+                            room.seats().filter(|(_, it)| matches!(it, Occupant::Player(_)));
+                        let bot = &mut self.bots[seat.index()];
+                        bot.mind_players(&self.world, players.map(|(seat, _)| seat));
+                        bot.drive(&self.world, track)
+                    }
                     Occupant::Gone => Input::RETIRE,
                     Occupant::Player(peer) => members
                         .iter_mut()

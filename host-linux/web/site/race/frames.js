@@ -52,6 +52,8 @@ const hasJumped = (from, to, seconds, lengthM) =>
   lengthM + 2 * Math.hypot(...to.vel) * seconds;
 
 export class Frames {
+  /** The tick of the latest frame, with its fraction. */
+  shownTick = 0;
   /** @type {(State & {beat: number})[]} Oldest first. A beat is a tick, or in a replay one more state. */
   #states = [];
   #arrivedMs = 0;
@@ -115,6 +117,7 @@ export class Frames {
     const beats = to.beat - from.beat;
     const seconds = beats * (to.playback ? to.playback.speed / REPLAY_STATES_PER_S : 1 / this.#hz);
     const share = beats > 0 ? (this.#playhead - from.beat) / beats : 1;
+    this.shownTick = mix(from.tick, to.tick, share);
     const cars = to.cars.flatMap((car, at) => {
       const seat = entrants.findIndex(({ id }) => id === car.id);
       return seat < 0

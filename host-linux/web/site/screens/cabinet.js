@@ -1,6 +1,7 @@
 // An arcade cabinet's display. The cabinet decides everything, and this draws what it says.
 
 import { find, make, setText, show } from "../dom.js";
+import { sentence } from "../format.js";
 
 /** @import { Cabinet } from "../messages.js" */
 
@@ -19,10 +20,8 @@ export function showCabinet(cabinet) {
   setText(find("#prompt"), prompt ?? "");
   setText(find("#starts-in"), typeof startsInS === "number" ? String(Math.ceil(startsInS)) : "");
   setText(find("#credits"), creditLine(cabinet));
-  setText(find("#seat"), `Seat ${seat}${linked > 1 ? ` · ${linked} linked` : ""}`);
-  find("#faults").replaceChildren(
-    ...notices.map(({ code, text }) => make("p", "", make("b", "", String(code)), " ", text)),
-  );
+  setText(find("#seat"), [seat && `Seat ${seat}`, linked && "Linked"].filter(Boolean).join(" · "));
+  find("#faults").replaceChildren(...notices.map(({ text }) => make("p", "", sentence(text))));
 
   show(find("#test-menu"), menu !== null);
   if (!menu) return;

@@ -116,13 +116,16 @@ export class Hud {
     if (car.status === "retired") return "out";
     if (car === leader) return car.status === "finished" ? "won" : "";
     if (car.status === "finished") return signedTime(car.lap_start_s - leader.lap_start_s, 1);
-    const ticks = this.#gaps.ticksBehind(car, leader);
+    const ticks = this.#gaps.ticksBehind(car, this.#stage.frames.shownTick);
     return ticks === null ? "" : signedTime(ticks / (this.#room.running?.hz ?? 60), 1);
   }
 
   /** @param {Message} message */
   #hear(message) {
-    if (message.type === "track") this.#map.setCourse(courseOf(message.data));
+    if (message.type === "track") {
+      this.#map.setCourse(courseOf(message.data));
+      this.#gaps.gates = message.data.checkpoints;
+    }
     if (message.type === "state") this.#gaps.note(message);
     if (message.type === "race" && message.data.phase !== "racing") this.#gaps.clear();
     if (message.type === "replay") this.#gaps.clear();

@@ -1,0 +1,99 @@
+//! How a referee's bots treat its players: they let a slow starter get away, and ease off in front.
+
+use super::controls::Wish;
+use super::{Bot, Scene};
+use crate::math::Scalar;
+use crate::world::{MAX_CARS, Seat, World};
+
+/// For this long after the green light, a bot waits behind a car that has not moved.
+const PATIENCE_MS: u32 = 2500;
+/// Each bot of a full field is this much slower than the one before, so the last has 0.65 of the pace.
+const HANDICAP: Scalar = Scalar::lit("0.05");
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Manners {
+    /// Its share of full speed while it leads every player.
+    easy_pace: Scalar,
+    /// Its share of full speed now.
+    pub pace: Scalar,
+    pub is_patient: bool,
+}
+
+impl Manners {
+    /// Flat out, until it is told of a player. The seed decides which seat is slowest.
+    pub fn new(seat: Seat, seed: u32) -> Self {
+        let place = (3 * seat.index() + (seed % MAX_CARS as u32) as usize) % MAX_CARS;
+        let easy_pace = Scalar::ONE - HANDICAP * place as i32;
+        Self { easy_pace, pace: Scalar::ONE, is_patient: false }
+    }
+}
+
+/// The brake would reverse a car that is waiting.
+pub(super) fn without_reversing(wish: Wish, scene: &Scene<'_>) -> Wish {
+    let is_still = scene.speed() < scene.chassis.crawl() / 4;
+    Wish { pedal: if is_still { wish.pedal.max(Scalar::ZERO) } else { wish.pedal }, ..wish }
+}
+
+impl Bot {
+    /// Makes it good company for the people in `players`: it waits for a slow starter, and drives at
+    /// 65 to 100% of its pace while it leads them all. Call it before each [`drive`](Self::drive).
+    pub fn mind_players(&mut self, world: &World, players: impl Iterator<Item = Seat>) {
+        let Some(best) = players.map(|seat| world.rank(seat)).min() else { return };
+        let manners = &mut self.mind.manners;
+        let is_ahead = world.rank(self.mind.seat) < best;
+        manners.pace = if is_ahead { manners.easy_pace } else { Scalar::ONE };
+        manners.is_patient = world.tick().get() < world.tick_rate().ticks_in(PATIENCE_MS);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use std::vec::Vec;
+
+    use crate::track::TrackData;
+    use crate::{Bot, CarClass, DriverStyle, Input, Inputs, RaceSetup, Seat, World, step};
+
+    /// One lap with seven bots. The player, in seat 0, stands for `wait_ticks` and then drives as a bot.
+    fn race(name: &str, seed: u32, wait_ticks: u32, is_done: impl Fn(&World) -> bool) -> World {
+        let bytes = minirace_tracks::built_in(name).unwrap().track().bytes().to_vec();
+        let data = TrackData::new(bytes).unwrap();
+        let (track, mut setup) = (data.track(), RaceSetup::new(1));
+        (0..8).for_each(|_| _ = setup.add_car(CarClass::Gt.spec()).unwrap());
+        setup.seed = seed;
+        let (mut world, player) = (World::new(&track, &setup).unwrap(), Seat::at(0));
+        let bot = |seat| (seat, Bot::new(seat, DriverStyle::mixed(seat), seed));
+        let mut bots: Vec<_> = world.seats().map(bot).collect();
+        while !is_done(&world) {
+            let mut inputs = Inputs::default();
+            for (seat, bot) in &mut bots {
+                if *seat != player {
+                    bot.mind_players(&world, [player].into_iter());
+                }
+                let is_waiting = *seat == player && world.tick().get() < wait_ticks;
+                inputs[*seat] =
+                    if is_waiting { Input::default() } else { bot.drive(&world, &track) };
+            }
+            step(&mut world, &track, &inputs);
+        }
+        world
+    }
+
+    #[test]
+    fn a_slow_starter_is_not_rammed() {
+        for seed in 0..8 {
+            let world = race("city", seed, 120, |world| world.tick().get() == 120);
+            assert_eq!(world.cars()[0].collisions(), 0, "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_player_who_loses_five_seconds_has_bots_to_pass_and_one_to_chase() {
+        for seed in 0..4 {
+            let world = race("city", seed, 300, World::is_over);
+            assert!((2..=6).contains(&world.rank(Seat::at(0))), "seed {seed}");
+            assert!(world.cars().iter().all(|car| car.finish_time().is_some()), "seed {seed}");
+        }
+    }
+}
