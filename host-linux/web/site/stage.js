@@ -74,6 +74,8 @@ export class Stage {
     const car = this.shown.followed;
     const playback = this.frames.newest?.playback;
     const pace = playback ? (playback.paused ? 0 : playback.speed) : 1;
+    // A replay's controls would cover a car that was left near the edge.
+    this.#scene.camera.leading = playback ? 0.4 : 1;
     const isOwn = car.id === running?.you;
     const isVictor = isOwn && car.status === "finished" && !isCalm();
     /** @type {import("./draw/camera.js").Shot} */

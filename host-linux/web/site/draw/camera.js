@@ -25,6 +25,8 @@ export class Camera {
   /** The direction in the world that is up on the screen. */
   up = UP;
   pixelsPerM = 1;
+  /** From 0 to 1: how much of its lead it takes. */
+  leading = 1;
   /** @type {Point} */
   #lead = [0, 0];
   /** @type {Point | null} Where the car was. Null cuts to it. */
@@ -66,7 +68,9 @@ export class Camera {
     if (shot === "victory") this.up += 0.25 * elapsedS;
     else this.up += turnBetween(this.up, shot === "chase" ? car.rot : UP) * ease(0.3);
 
-    const [reachAcross, reachUp] = [width, height].map((side) => (MAX_LEAD_SHARE * side) / this.pixelsPerM);
+    const [reachAcross, reachUp] = [width, height].map(
+      (side) => (this.leading * MAX_LEAD_SHARE * side) / this.pixelsPerM,
+    );
     const [upward, leftward] = offset([0, 0], -this.up, car.vel[0] * LEAD_S, car.vel[1] * LEAD_S);
     const ahead = clamp(upward + (shot === "chase" ? 0.35 * reachUp : 0), -reachUp, reachUp);
     const lead = offset([0, 0], this.up, ahead, clamp(leftward, -reachAcross, reachAcross));
