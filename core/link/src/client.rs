@@ -18,6 +18,9 @@ pub enum Continuity {
     Lapsed,
     /// The relay was restarted, or is another one. Join the room again.
     Restarted,
+    /// This is one node of several, and not the run that had the old session. A room that the
+    /// session was in is gone with its node.
+    Elsewhere,
 }
 
 /// What a frame from the relay turned out to be.
@@ -245,6 +248,7 @@ impl Client {
             None => Continuity::First,
             Some(_) if welcome.resumed => Continuity::Resumed,
             Some(previous) if previous.run == welcome.run => Continuity::Lapsed,
+            Some(_) if welcome.node.is_some() => Continuity::Elsewhere,
             Some(_) => Continuity::Restarted,
         };
         self.previous = Some(Previous { resume: welcome.resume, run: welcome.run });

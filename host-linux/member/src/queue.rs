@@ -155,6 +155,12 @@ impl<T> Queue<T> {
         }
     }
 
+    /// What its items count for against the limit.
+    pub fn bytes(&self) -> usize {
+        let inner = self.lock();
+        inner.reliable.bytes + inner.droppable.bytes
+    }
+
     /// Drops every item.
     pub fn clear(&self) {
         let mut inner = self.lock();

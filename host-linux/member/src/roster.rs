@@ -45,6 +45,8 @@ pub struct Roster {
     pub referee: Option<RosterReferee>,
     /// The members, in the order in which they joined.
     pub members: Vec<RosterEntry>,
+    /// The relay is about to stop, so the referee starts no more races.
+    pub draining: bool,
     /// The number of whoever received this roster.
     pub you: MemberId,
     /// The message as the relay sent it.
@@ -92,6 +94,8 @@ struct WireData {
     referee: Option<SessionId>,
     referee_member: Option<MemberId>,
     members: Vec<RosterEntry>,
+    #[serde(default)]
+    draining: bool,
 }
 
 impl Roster {
@@ -107,13 +111,23 @@ impl Roster {
 
     pub(crate) fn parse(json: &str) -> Option<Self> {
         let Wire { room, to, data } = serde_json::from_str(json).ok()?;
-        let WireData { mode, capacity, host, referee, referee_member, members } = data;
+        let WireData { mode, capacity, host, referee, referee_member, members, draining } = data;
         let referee =
             referee.zip(referee_member).map(|(session, member)| RosterReferee { session, member });
         let you = match members.iter().find(|entry| entry.session == to) {
             Some(entry) => entry.member,
             None => referee.as_ref().filter(|referee| referee.session == to)?.member,
         };
-        Some(Self { room, mode, capacity, host, referee, members, you, json: json.to_owned() })
+        Some(Self {
+            room,
+            mode,
+            capacity,
+            host,
+            referee,
+            members,
+            draining,
+            you,
+            json: json.to_owned(),
+        })
     }
 }

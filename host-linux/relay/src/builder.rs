@@ -32,7 +32,7 @@ impl Builder {
 
     /// Serves these routes on the HTTP port, beside `/relay-ws`, `/health` and `/metrics`.
     ///
-    /// They share the relay's TLS, path prefix and limits. A WebSocket among them has passed the
+    /// They share the relay's TLS and its limits on connections. A WebSocket among them has passed the
     /// origin check, may last any time, and fails when the relay stops. `ConnectInfo<SocketAddr>`
     /// gives the client's address, also through a trusted proxy.
     ///

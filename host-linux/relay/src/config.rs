@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use minirace_link::limits::MAX_TOKEN_BYTES;
 
-use crate::limits::{MAX_GRACE, TIMEOUT};
-use crate::{Origin, StartError};
+use crate::limits::{COUNT, MAX_GRACE, MIN_BUFFER_BYTES, TIMEOUT};
+use crate::{Directory, Network, Origin, StartError, Tls};
 
 /// A relay's settings. Start from [`Config::default`] or [`Config::any_port`].
 #[derive(Clone)]
@@ -29,6 +29,35 @@ pub struct Config {
     pub token: Option<String>,
     /// Pages, other than the relay's own, that may open a WebSocket.
     pub allowed_origins: Vec<Origin>,
+    /// Makes the HTTP port speak TLS, and nothing else.
+    pub tls: Option<Tls>,
+    /// Reverse proxies whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<Network>,
+    /// Who may read `/metrics`; loopback and the private ranges by default.
+    pub metrics_readers: Vec<Network>,
+
+    /// Open sockets on the TCP and HTTP ports together; 16,384 by default.
+    pub max_connections: usize,
+    /// Those from one IPv4 address or IPv6 /64; 1,024 by default.
+    pub max_connections_per_address: usize,
+    /// Open rooms; 1,024 by default.
+    pub max_rooms: usize,
+    /// Open rooms that one address has made, and new ones that it may ask for in a minute; 256 by
+    /// default.
+    pub max_rooms_per_address: usize,
+    /// Messages a second on one connection, and as many datagrams on its lane; 2,000 by default.
+    pub max_message_rate: u32,
+    /// Wrong tokens and passwords a minute from one address; 60 by default.
+    pub max_guesses: u32,
+    /// The queues and buffers of all connections, past which the largest are cut off; 512 MiB by
+    /// default.
+    pub max_buffer_bytes: usize,
+
+    /// Makes this relay one node of several.
+    pub directory: Option<Directory>,
+    /// Where clients reach this very node: a `tcp://` address, a `ws://` or `wss://` one, or both.
+    /// By default, the address and ports that it has bound.
+    pub advertise: Vec<String>,
 }
 
 impl Default for Config {
@@ -42,6 +71,18 @@ impl Default for Config {
             grace: Duration::from_secs(30),
             token: None,
             allowed_origins: Vec::new(),
+            tls: None,
+            trusted_proxies: Vec::new(),
+            metrics_readers: Network::private(),
+            max_connections: 16_384,
+            max_connections_per_address: 1024,
+            max_rooms: 1024,
+            max_rooms_per_address: 256,
+            max_message_rate: 2000,
+            max_guesses: 60,
+            max_buffer_bytes: 512 << 20,
+            directory: None,
+            advertise: Vec::new(),
         }
     }
 }
@@ -54,6 +95,14 @@ impl Config {
 
     pub(crate) fn validate(&self) -> Result<(), StartError> {
         let token_len = self.token.as_ref().map_or(1, String::len);
+        let counts = [
+            ("connections", self.max_connections),
+            ("connections from an address", self.max_connections_per_address),
+            ("rooms", self.max_rooms),
+            ("rooms of an address", self.max_rooms_per_address),
+            ("the message rate", self.max_message_rate as usize),
+            ("guesses", self.max_guesses as usize),
+        ];
         let problem = if !TIMEOUT.contains(&self.timeout) {
             let (least, most) = (TIMEOUT.start(), TIMEOUT.end());
             format!("the timeout is {:?}; it must be from {least:?} to {most:?}", self.timeout)
@@ -61,6 +110,13 @@ impl Config {
             format!("the grace period is {:?}; it must be at most {MAX_GRACE:?}", self.grace)
         } else if !(1..=MAX_TOKEN_BYTES).contains(&token_len) {
             format!("the token has {token_len} bytes; it must have 1 to {MAX_TOKEN_BYTES}")
+        } else if let Some((what, count)) = counts.iter().find(|(_, it)| !COUNT.contains(it)) {
+            let (least, most) = (COUNT.start(), COUNT.end());
+            format!("the limit on {what} is {count}; it must be from {least} to {most}")
+        } else if self.max_buffer_bytes < MIN_BUFFER_BYTES {
+            format!("the limit on buffers must be at least {} MiB", MIN_BUFFER_BYTES >> 20)
+        } else if self.directory.is_none() && !self.advertise.is_empty() {
+            "addresses are advertised in a directory, and none is given; add --directory".to_owned()
         } else {
             return Ok(());
         };
@@ -78,7 +134,9 @@ impl fmt::Debug for Config {
             .field("timeout", &self.timeout)
             .field("grace", &self.grace)
             .field("token", &self.token.as_ref().map(|_| ".."))
-            .finish()
+            .field("tls", &self.tls)
+            .field("directory", &self.directory)
+            .finish_non_exhaustive()
     }
 }
 

@@ -1,7 +1,8 @@
 //! The minirace relay: rooms, and forwarding between their members over TCP, WebSocket and UDP.
 //!
 //! It knows connections, rooms and addresses, never a car. Every entry feeds one state machine
-//! with no I/O of its own. `docs/protocol.md` in the repository specifies what it speaks.
+//! with no I/O of its own. `docs/protocol.md` in the repository specifies what it speaks, and
+//! `docs/operations.md` how to run it.
 //!
 //! ```
 //! use minirace_relay::{Config, Relay};
@@ -15,24 +16,31 @@
 //! # }
 //! ```
 
+mod address;
 mod board;
 mod builder;
 mod config;
+mod directory;
+mod gate;
 mod http;
 mod hub;
 mod limits;
+mod listen;
 mod monitor;
 mod pump;
 mod referee;
 mod server;
+mod socket;
 mod stats;
 mod tcp;
 mod udp;
 mod websocket;
 
+pub use address::Network;
 pub use builder::Builder;
 pub use config::{Config, Ports};
-pub use http::{Origin, check_origin};
+pub use directory::Directory;
+pub use http::{Origin, Tls, check_origin};
 pub use referee::Referee;
 pub use server::{Relay, StartError};
 pub use stats::Stats;

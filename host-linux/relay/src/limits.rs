@@ -12,10 +12,24 @@ pub const DEFAULT_CAPACITY: usize = 16;
 /// The longest password, and the longest resume secret or session id that is looked up.
 pub const MAX_SECRET_BYTES: usize = 128;
 
-/// Open sockets, over both entries. More are closed as they are accepted.
-pub const MAX_CONNECTIONS: usize = 16_384;
-/// Sessions, those whose place is being held included.
-pub const MAX_SESSIONS: usize = 2 * MAX_CONNECTIONS;
+/// Sessions, those whose place is being held included, for each connection that is allowed.
+pub const SESSIONS_PER_CONNECTION: usize = 2;
+/// What any of the settable counts may be. A lane's number has 24 bits.
+pub const COUNT: RangeInclusive<usize> = 1..=1_000_000;
+/// What the buffers of all connections may be limited to: one connection can need this much.
+pub const MIN_BUFFER_BYTES: usize = 16 * MAX_FRAME_BYTES;
+/// Connections that the system holds until they are accepted, so that a crowd can come at once.
+pub const BACKLOG: u32 = 4096;
+/// Sockets of one port that are being told why they are not let in. More are closed unanswered.
+pub const MAX_TURNED_AWAY: usize = 64;
+/// Addresses whose guesses and rooms are counted apart. Any more share one count.
+pub const MAX_ACCOUNTS: usize = 65_536;
+/// Seconds' worth of messages that may come at once, as they do after a stall.
+pub const MESSAGE_BURST_S: u64 = 5;
+/// A message counts once more against the rate for each of these.
+pub const MESSAGE_UNIT_BYTES: usize = 8 << 10;
+/// Asked of the system for each direction of the UDP socket: some 100 ms of 200 full rooms.
+pub const UDP_BUFFER_BYTES: usize = 4 << 20;
 
 /// What may wait for one member before it is cut off: a few frames of the largest size.
 pub const OUTBOX_BYTES: usize = 4 * MAX_FRAME_BYTES;
@@ -25,6 +39,8 @@ pub const TURN_BYTES: usize = 32 << 10;
 pub const TURN_FRAME_BYTES: usize = 512;
 /// The read and write buffers that a connection starts with.
 pub const SOCKET_BUFFER_BYTES: usize = 4096;
+/// A message up to this size is read even while memory is short.
+pub const SMALL_MESSAGE_BYTES: usize = 16 << 10;
 /// WebSocket messages up to this size are read, so that a refusal is sure to reach the sender.
 pub const MAX_WEBSOCKET_READ_BYTES: usize = 2 * MAX_FRAME_BYTES;
 /// The largest HTTP request head.
@@ -39,7 +55,7 @@ pub const MAX_GRACE: Duration = Duration::from_secs(24 * 3600);
 pub const PINGS_PER_TIMEOUT: u64 = 3;
 /// How often timeouts are looked for, and so how late one can be.
 pub const TICK: Duration = Duration::from_millis(50);
-/// How long an HTTP connection has to become a WebSocket.
+/// How long a TLS handshake may take, and then each HTTP request's head.
 pub const UPGRADE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long an HTTP connection takes new requests, and then how long it has to finish the last.
 pub const HTTP_LIFE: Duration = Duration::from_secs(120);
@@ -48,3 +64,29 @@ pub const HTTP_LIFE: Duration = Duration::from_secs(120);
 pub const LINGER: Duration = Duration::from_secs(2);
 /// The pause after a failed `accept`, usually for lack of file descriptors.
 pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+/// How long a connection lingers when its memory is needed.
+pub const SHORT_LINGER: Duration = Duration::from_millis(20);
+/// How often the certificate's files are read again.
+pub const CERTIFICATE_CHECK: Duration = Duration::from_secs(5);
+/// How long after the last race a draining relay stays, so that its players get the results.
+pub const LAST_RESULTS: Duration = Duration::from_secs(2);
+
+/// How long a room stays a node's without being renewed.
+pub const LEASE: Duration = Duration::from_secs(6);
+/// How often leases are renewed.
+pub const RENEW_EVERY: Duration = Duration::from_secs(1);
+/// A directory that no node has reached for this long may have lost leases. It is shorter than a
+/// lease by more than two renewals.
+pub const PULSE: Duration = Duration::from_secs(3);
+/// How long the directory has to connect, and to answer.
+pub const DIRECTORY_TIMEOUT: Duration = Duration::from_secs(2);
+/// How often a directory that is down or settling is asked again.
+pub const RETRY_EVERY: Duration = Duration::from_millis(200);
+/// How long a `join` waits for the directory: a lease, and some to spare.
+pub const ASK_TIMEOUT_MS: u64 = 10_000;
+/// What a connection may send behind a `join` that waits: a `setup` with the largest track, and more.
+pub const MAX_HELD_BYTES: usize = 2 * MAX_FRAME_BYTES;
+/// What each such frame is charged beyond its bytes.
+pub const HELD_FRAME_BYTES: usize = 64;
+/// The longest address that a node may advertise.
+pub const MAX_ADVERTISED_BYTES: usize = 200;

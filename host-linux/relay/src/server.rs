@@ -2,25 +2,28 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 use std::{fmt, io};
 
-use tokio::net::{TcpListener, TcpStream, UdpSocket};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::board::Board;
-use crate::http::Site;
+use crate::directory::{Keeper, advertised};
+use crate::gate::Gate;
+use crate::http::{Certificate, Site};
 use crate::hub::Hub;
-use crate::limits::{ACCEPT_PAUSE, MAX_CONNECTIONS, TICK};
+use crate::limits::{LAST_RESULTS, TICK};
+use crate::listen::{accept, bind_tcp, bind_udp};
 use crate::{Builder, Config, Ports, Referee, Stats, monitor, tcp, udp, websocket};
 
 /// Why a relay did not start.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StartError {
-    /// A setting is out of range.
+    /// A setting is out of range, or names a file that cannot be used.
     #[error("{0}")]
     Setting(String),
     /// A port could not be bound.
@@ -34,6 +37,9 @@ pub enum StartError {
         /// What the system answered.
         cause: io::Error,
     },
+    /// The directory did not answer.
+    #[error("cannot use the directory at {0}; check that it runs, and its address and password")]
+    Directory(String),
     /// The system has no randomness for secrets.
     #[error("the system gives no random numbers for secrets: {0}")]
     Random(String),
@@ -50,6 +56,7 @@ fn advice(cause: &io::Error) -> &'static str {
 /// A running relay. Dropping it stops it; [`shutdown`](Self::shutdown) also waits for that.
 pub struct Relay {
     hub: Arc<Hub>,
+    gate: Arc<Gate>,
     ports: Ports,
     listeners: Tasks,
     sockets: Tasks,
@@ -83,13 +90,36 @@ impl Relay {
 
     /// Its figures at this moment.
     pub fn stats(&self) -> Stats {
-        Stats { sockets: self.sockets.tracker.len(), ..self.hub.stats() }
+        Stats { sockets: self.gate.open(), ..self.hub.stats() }
+    }
+
+    /// Makes no more rooms, tells referees to start no more races, and fails `/health`, all for
+    /// good. Returns when no race has a player, or after `deadline`; then [`shutdown`](Self::shutdown).
+    pub async fn drain(&self, deadline: Duration) {
+        self.hub.call(|board, _| board.drain());
+        self.hub.asked.notify_one();
+        let races = || self.hub.call(|board, _| board.attended_races()).unwrap_or(0);
+        tracing::info!(races = races(), ?deadline, "draining");
+        let finished = async {
+            // A referee may start a countdown before it hears, and a race may have just finished.
+            let mut is_raced = self.hub.stats().rooms > 0;
+            while std::mem::take(&mut is_raced) {
+                while races() > 0 {
+                    sleep(TICK).await;
+                }
+                sleep(LAST_RESULTS).await;
+                is_raced = races() > 0;
+            }
+        };
+        if timeout(deadline, finished).await.is_err() && races() > 0 {
+            tracing::warn!(races = races(), "the deadline has come, and races are cut short");
+        }
     }
 
     /// Closes every socket and ends every task, after which the same ports can be bound again.
     ///
     /// Members get no `left`: they see their connection drop, and come back if a relay does.
-    /// Referees' events end.
+    /// Referees' events end, and a node's leases are given back.
     pub async fn shutdown(self) {
         let trackers = [self.listeners.tracker.clone(), self.sockets.tracker.clone()];
         drop(self);
@@ -102,6 +132,8 @@ impl Relay {
     pub(crate) async fn launch(builder: Builder) -> Result<Self, StartError> {
         let Builder { config, hook, routes, metrics } = builder;
         config.validate()?;
+        let certificate = config.tls.clone().map(Certificate::load).transpose();
+        let certificate = certificate.map_err(StartError::Setting)?;
         let mut seed = [0; 32];
         getrandom::fill(&mut seed).map_err(|error| StartError::Random(error.to_string()))?;
 
@@ -109,23 +141,43 @@ impl Relay {
         let failed =
             |entry, port| move |cause| StartError::Bind { entry, address: address(port), cause };
         let Config { tcp_port, http_port, udp_port, .. } = config;
-        let (frames, tcp) = listen(address(tcp_port)).await.map_err(failed("TCP", tcp_port))?;
-        let (web, http) = listen(address(http_port)).await.map_err(failed("HTTP", http_port))?;
+        let (frames, tcp) = bind_tcp(address(tcp_port)).map_err(failed("TCP", tcp_port))?;
+        let (web, http) = bind_tcp(address(http_port)).map_err(failed("HTTP", http_port))?;
         let (lanes, udp) = bind_udp(address(udp_port)).await.map_err(failed("UDP", udp_port))?;
+        let ports = Ports { tcp, http, udp };
 
-        let hub = Hub::new(Board::new(&config, udp, hook.is_some(), seed), lanes.clone(), hook);
+        let mut board = Board::new(&config, udp, hook.is_some(), seed);
+        let mut keeper = None;
+        if let Some(directory) = config.directory.clone() {
+            let node = advertised(&config, ports).map_err(StartError::Setting)?;
+            let started = Keeper::start(directory, board.run(), &node).await;
+            (keeper, board.node) = (Some(started.map_err(StartError::Directory)?), Some(node));
+        }
+        let (hub, gate) = (Hub::new(board, lanes.clone(), hook), Gate::new(&config));
         let (listeners, sockets) = (Tasks::default(), Tasks::default());
-        let router = websocket::router(hub.clone(), sockets.clone())
-            .merge(monitor::router(metrics))
-            .merge(routes);
-        let site = Arc::new(Site { config, router, stop: sockets.stop.clone() });
-        let tcp_hub = hub.clone();
-        listeners
-            .spawn(accept(frames, sockets.clone(), move |s, _| tcp::serve(tcp_hub.clone(), s)));
-        listeners.spawn(accept(web, sockets.clone(), move |s, peer| site.clone().serve(s, peer)));
+        if let Some(keeper) = keeper {
+            // It is not cancelled, as it has leases to give back.
+            listeners.tracker.spawn(keeper.run(hub.clone()));
+        }
+        if let Some(certificate) = certificate.clone() {
+            listeners.spawn(certificate.watch());
+        }
         listeners.spawn(udp::serve(hub.clone(), lanes));
-        listeners.spawn(tick(hub.clone()));
-        Ok(Self { hub, ports: Ports { tcp, http, udp }, listeners, sockets })
+        listeners.spawn(tick(hub.clone(), config.max_buffer_bytes));
+
+        let (tcp_hub, stop) = (hub.clone(), sockets.stop.clone());
+        let serve = move |socket, _, pass| tcp::serve(tcp_hub.clone(), socket, pass, stop.clone());
+        listeners.spawn(accept(frames, gate.clone(), sockets.clone(), tcp::refusal, serve));
+
+        let router = websocket::router(hub.clone(), sockets.clone())
+            .merge(monitor::router(hub.clone(), gate.clone(), metrics))
+            .merge(routes);
+        let site = Arc::new(Site { config, certificate, router, stop: sockets.stop.clone() });
+        let refuser = site.clone();
+        let refusal = move |why| refuser.refusal(why);
+        let serve = move |socket, peer, pass| site.clone().serve(socket, peer, pass);
+        listeners.spawn(accept(web, gate.clone(), sockets.clone(), refusal, serve));
+        Ok(Self { hub, gate, ports, listeners, sockets })
     }
 }
 
@@ -161,7 +213,7 @@ impl Tasks {
         Adopted { counted: self.tracker.token(), stop: self.stop.clone() }
     }
 
-    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+    pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.tracker.spawn(self.stop.clone().run_until_cancelled_owned(task));
     }
 }
@@ -173,46 +225,9 @@ impl Adopted {
     }
 }
 
-async fn listen(address: SocketAddr) -> io::Result<(TcpListener, u16)> {
-    let listener = TcpListener::bind(address).await?;
-    let port = listener.local_addr()?.port();
-    Ok((listener, port))
-}
-
-async fn bind_udp(address: SocketAddr) -> io::Result<(Arc<UdpSocket>, u16)> {
-    let socket = UdpSocket::bind(address).await?;
-    // Sends never wait, and would fail until the runtime has seen the socket ready once.
-    socket.writable().await?;
-    let port = socket.local_addr()?.port();
-    Ok((Arc::new(socket), port))
-}
-
-async fn accept<F>(
-    listener: TcpListener,
-    sockets: Tasks,
-    serve: impl Fn(TcpStream, SocketAddr) -> F,
-) where
-    F: Future<Output = ()> + Send + 'static,
-{
-    loop {
-        match listener.accept().await {
-            Ok((_, peer)) if sockets.tracker.len() >= MAX_CONNECTIONS => {
-                tracing::debug!(%peer, "connection refused: {MAX_CONNECTIONS} are open");
-            }
-            Ok((socket, peer)) => match socket.set_nodelay(true) {
-                Ok(()) => sockets.spawn(serve(socket, peer)),
-                Err(error) => tracing::debug!(%peer, %error, "connection lost at once"),
-            },
-            Err(error) => {
-                tracing::warn!(%error, "cannot accept a connection");
-                sleep(ACCEPT_PAUSE).await;
-            }
-        }
-    }
-}
-
-async fn tick(hub: Arc<Hub>) {
+async fn tick(hub: Arc<Hub>, max_buffer_bytes: usize) {
     while hub.call(Board::handle_tick).is_some() {
         sleep(TICK).await;
+        hub.limit_memory(max_buffer_bytes);
     }
 }

@@ -1,10 +1,12 @@
 //! What a relay holds, and what it has done.
 
+use std::collections::BTreeMap;
+
 /// A relay's figures. The `usize`s are of the moment; the `u64`s count from its start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Accepted sockets that are still open. Each has one task.
+    /// Accepted sockets that are still open.
     pub sockets: usize,
     /// Outgoing queues: one for each connection in use and each in-process referee.
     pub queues: usize,
@@ -44,4 +46,48 @@ pub struct Stats {
     pub shed: u64,
     /// Connections cut off because they did not read.
     pub cut_off: u64,
+}
+
+/// All that `/health` and `/metrics` tell of the board.
+#[derive(Default)]
+pub(crate) struct Figures {
+    pub stats: Stats,
+    pub tally: Tally,
+    pub max_rooms: usize,
+    pub buffered_bytes: usize,
+    pub is_draining: bool,
+    /// `None` for a relay on its own.
+    pub is_directory_up: Option<bool>,
+}
+
+/// Counts that only `/metrics` shows.
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    /// By [`RELIABLE`] and [`UDP`]. What a referee in this process sends and gets is not traffic.
+    pub received: [Flow; 2],
+    pub sent: [Flow; 2],
+    pub errors: BTreeMap<&'static str, u64>,
+    pub datagrams_too_fast: u64,
+    pub redirects: u64,
+}
+
+pub(crate) const RELIABLE: usize = 0;
+pub(crate) const UDP: usize = 1;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Flow {
+    pub messages: u64,
+    pub bytes: u64,
+}
+
+impl Flow {
+    pub fn count(&mut self, len: usize) {
+        self.messages += 1;
+        self.bytes += len as u64;
+    }
+}
+
+/// The first time, the tenth, the hundredth and so on, so that no client can fill the log.
+pub(crate) fn is_worth_logging(times: u64) -> bool {
+    times.checked_ilog10().is_some_and(|digits| 10u64.pow(digits) == times)
 }

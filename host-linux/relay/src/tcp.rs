@@ -6,18 +6,32 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::{SinkExt, StreamExt, stream};
-use minirace_link::Error;
-use minirace_member::transport::FrameCodec;
+use minirace_link::{Error, frame_header};
+use minirace_member::transport::{Fault, FrameCodec};
 use tokio::net::TcpStream;
 use tokio_util::codec::{FramedRead, FramedWrite};
+use tokio_util::sync::CancellationToken;
 
 use crate::board::Entry;
+use crate::gate::{Crowded, Pass};
 use crate::hub::{Hub, Outbound};
 use crate::limits::SOCKET_BUFFER_BYTES;
 use crate::pump::{self, Inbound};
+use crate::socket::Socket;
 
-pub(crate) async fn serve(hub: Arc<Hub>, mut socket: TcpStream) {
-    let (reader, writer) = socket.split();
+/// The frame for a socket that is not let in.
+pub(crate) fn refusal(why: Crowded) -> Vec<u8> {
+    let json = Fault::new("relay_full", why.text()).to_json(None);
+    frame_header(json.len()).map(|header| [&header, json.as_bytes()].concat()).unwrap_or_default()
+}
+
+pub(crate) async fn serve(
+    hub: Arc<Hub>,
+    stream: TcpStream,
+    pass: Arc<Pass>,
+    stop: CancellationToken,
+) {
+    let (reader, writer) = tokio::io::split(Socket::new(stream, pass.clone(), stop));
     let frames = FramedRead::with_capacity(reader, FrameCodec::default(), SOCKET_BUFFER_BYTES);
     let source = frames.filter_map(|item| {
         ready(item.ok().map(|frame| match frame {
@@ -33,5 +47,5 @@ pub(crate) async fn serve(hub: Arc<Hub>, mut socket: TcpStream) {
             Outbound::Ping => None,
         })
     });
-    pump::run(&hub, Entry::Tcp, source, sink).await;
+    pump::run(&hub, Entry::Tcp, &pass, source, sink).await;
 }

@@ -3,9 +3,9 @@
 use std::future::ready;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::ws::{Message, Utf8Bytes, WebSocket, WebSocketUpgrade};
 use axum::routing::get;
+use axum::{Extension, Router};
 use bytes::Bytes;
 use futures_util::{SinkExt, StreamExt, stream};
 use minirace_link::{Binary, Error};
@@ -13,13 +13,14 @@ use minirace_member::transport::Fault;
 use tungstenite::error::{CapacityError, ProtocolError};
 
 use crate::board::Entry;
+use crate::gate::Pass;
 use crate::hub::{Hub, Outbound};
 use crate::limits::{MAX_WEBSOCKET_READ_BYTES, OUTBOX_BYTES, SOCKET_BUFFER_BYTES};
 use crate::pump::{self, Inbound};
 use crate::server::Tasks;
 
 pub(crate) fn router(hub: Arc<Hub>, sockets: Tasks) -> Router {
-    let upgrade = move |request: WebSocketUpgrade| {
+    let upgrade = move |Extension(pass), request: WebSocketUpgrade| {
         // axum spawns the task, so it is counted from here, before the HTTP task ends.
         let (hub, adopted) = (hub.clone(), sockets.adopt());
         let request = request
@@ -28,12 +29,12 @@ pub(crate) fn router(hub: Arc<Hub>, sockets: Tasks) -> Router {
             .max_write_buffer_size(OUTBOX_BYTES)
             .max_message_size(MAX_WEBSOCKET_READ_BYTES)
             .max_frame_size(MAX_WEBSOCKET_READ_BYTES);
-        ready(request.on_upgrade(move |socket| adopted.run(serve(hub, socket))))
+        ready(request.on_upgrade(move |socket| adopted.run(serve(hub, socket, pass))))
     };
     Router::new().route("/relay-ws", get(upgrade))
 }
 
-async fn serve(hub: Arc<Hub>, socket: WebSocket) {
+async fn serve(hub: Arc<Hub>, socket: WebSocket, pass: Arc<Pass>) {
     let (sink, messages) = socket.split();
     let source = messages.flat_map(|message| {
         let inbound = match message {
@@ -48,7 +49,7 @@ async fn serve(hub: Arc<Hub>, socket: WebSocket) {
         stream::iter(inbound).chain(stream::pending().take(hold))
     });
     let sink = sink.with(|outbound| ready(message(outbound)));
-    pump::run(&hub, Entry::WebSocket, source, sink).await;
+    pump::run(&hub, Entry::WebSocket, &pass, source, sink).await;
 }
 
 fn message(outbound: Outbound) -> Result<Message, axum::Error> {

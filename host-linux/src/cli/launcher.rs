@@ -1,6 +1,7 @@
 //! `minirace launcher`: the bridge, and the relay's client behind it.
 
 use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
 
 use clap::Args;
 use minirace_relay::Origin;
@@ -23,6 +24,9 @@ pub(super) struct Flags {
     /// The relay's token, if it requires one
     #[arg(long, env = "MINIRACE_TOKEN", hide_env_values = true)]
     token: Option<String>,
+    /// Also trust the certificate authorities in this PEM file for wss://
+    #[arg(long, value_name = "FILE", env = "MINIRACE_CA_FILE")]
+    ca_file: Option<PathBuf>,
     /// Keep all traffic on the reliable link
     #[arg(long)]
     no_udp: bool,
@@ -44,6 +48,7 @@ pub(super) async fn run(flags: Flags, output: Output) -> Result<(), Failure> {
     let mut stop = std::pin::pin!(stop_signal()?);
     let mut config = Config::new(flags.relay, flags.name);
     (config.token, config.udp) = (flags.token, !flags.no_udp);
+    config.ca_file = flags.ca_file;
     let bridge = tokio::select! {
         bridge = Bridge::start(config, SocketAddr::new(flags.bind, flags.bridge_port)) => bridge?,
         () = &mut stop => return Ok(()),

@@ -12,6 +12,7 @@ mod replay;
 mod report;
 mod serve;
 mod server_settings;
+mod settings_file;
 mod sim;
 mod sockets;
 mod standings;
@@ -21,7 +22,7 @@ mod view;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::{Failure, Output};
 
@@ -67,7 +68,10 @@ enum Command {
 
 /// Runs the program. It exits with 1 when a check fails, and 2 for bad usage or bad input.
 pub fn run() -> ExitCode {
-    let Cli { command, json, logging } = Cli::parse();
+    let Cli { command, json, logging } = match settings_file::arguments(Cli::command()) {
+        Ok(arguments) => Cli::parse_from(arguments),
+        Err(failure) => return failure.report(),
+    };
     let is_service =
         matches!(command, Command::Serve(_) | Command::Relay(_) | Command::Launcher(_));
     logging.start(is_service);
@@ -99,6 +103,19 @@ fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Fail
 /// Comes when the program is asked to stop: by Ctrl-C, or on Unix by SIGTERM. It listens from the
 /// moment that it is made, so make it before saying that the program is ready.
 fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
+    let stop = stop_request()?;
+    Ok(async { _ = stop.await })
+}
+
+/// How the program was asked to stop.
+#[derive(PartialEq, Eq)]
+enum Stop {
+    Interrupt,
+    Terminate,
+}
+
+/// Like [`stop_signal`], and tells which it was.
+fn stop_request() -> Result<impl Future<Output = Stop>, Failure> {
     #[cfg(unix)]
     let (mut interrupt, mut terminate) = {
         use tokio::signal::unix::{SignalKind, signal};
@@ -109,8 +126,8 @@ fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
         (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
     Ok(async move {
         tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
+            _ = interrupt.recv() => Stop::Interrupt,
+            _ = terminate.recv() => Stop::Terminate,
         }
     })
 }

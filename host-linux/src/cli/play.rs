@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::io::{IsTerminal, stdout};
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use clap::Args;
 use minirace_relay::Ports;
@@ -35,21 +36,24 @@ pub(super) async fn run(mut flags: Flags, output: Output) -> Result<(), Failure>
     let mut house = House::default();
     house.opening = Some((settings, track));
     let room = format!("{:04}", RandomState::new().hash_one(0) % 10_000);
+    flags.server.settings.drain.get_or_insert(Duration::ZERO);
+    let has_tls = flags.server.settings.has_tls();
     let announce = |bind, ports: Ports| {
         let http = SocketAddr::new(bind, ports.http);
-        let url = page::address_for_this_machine(http);
+        let url = page::address_for_this_machine(http, has_tls);
         if !flags.no_browser && !output.json {
             page::open_browser(&url);
         }
-        format!("Play at {url}\n{}Ctrl-C stops it.", invitation(http, &room))
+        format!("Play at {url}\n{}Ctrl-C stops it.", invitation(http, &room, has_tls))
     };
     serve::with_page(flags.server, house, Some(&room), output, announce).await
 }
 
-fn invitation(http: SocketAddr, room: &str) -> String {
+fn invitation(http: SocketAddr, room: &str, has_tls: bool) -> String {
+    let scheme = if has_tls { "https" } else { "http" };
     match page::address_for_friends(http.ip()) {
         Some(host) => {
-            let link = format!("http://{}/#room={room}", SocketAddr::new(host, http.port()));
+            let link = format!("{scheme}://{}/#room={room}", SocketAddr::new(host, http.port()));
             let code = if stdout().is_terminal() { page::qr_text(&link) } else { String::new() };
             format!("Friends and phones join at {link}\n{code}")
         }

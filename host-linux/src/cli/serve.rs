@@ -1,6 +1,7 @@
 //! `minirace relay` and `minirace serve`.
 
 use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
 
 use clap::Args;
 use minirace_relay::{Builder, Ports, Relay};
@@ -8,10 +9,13 @@ use serde_json::json;
 
 use super::output::{Failure, Output, note};
 use super::recording::{self, DataFlags};
-use super::{server_settings, stop_signal};
+use super::{Stop, server_settings, stop_request};
 use crate::page::{self, Players};
 use crate::referee::House;
 use crate::server;
+
+/// Longer than most races.
+const DEFAULT_DRAIN: Duration = Duration::from_secs(300);
 
 const NO_ENGINE: &str = "note: this build has no WebAssembly engine, so a browser on another machine \
     steers a round trip late. To add it, run `rustup target add wasm32-unknown-unknown` and build \
@@ -20,21 +24,23 @@ const NO_ENGINE: &str = "note: this build has no WebAssembly engine, so a browse
 #[derive(Args)]
 pub(super) struct Flags {
     #[command(flatten)]
-    settings: server_settings::Flags,
+    pub settings: server_settings::Flags,
     #[command(flatten)]
     pub data: DataFlags,
 }
 
 pub(super) async fn relay(flags: server_settings::Flags, output: Output) -> Result<(), Failure> {
-    let config = flags.into_config();
+    let (drain, has_tls) = (flags.drain, flags.has_tls());
+    let config = flags.into_config()?;
     let bind = config.bind;
-    run(Relay::builder(config), output, |ports| listening(bind, ports)).await
+    run(Relay::builder(config), drain, output, |ports| listening(bind, ports, has_tls)).await
 }
 
 pub(super) async fn serve(flags: Flags, output: Output) -> Result<(), Failure> {
+    let has_tls = flags.settings.has_tls();
     let announce = |bind, ports: Ports| {
-        let url = page::address_for_this_machine(SocketAddr::new(bind, ports.http));
-        format!("The page is at {url}\n{}", listening(bind, ports))
+        let url = page::address_for_this_machine(SocketAddr::new(bind, ports.http), has_tls);
+        format!("The page is at {url}\n{}", listening(bind, ports, has_tls))
     };
     with_page(flags, House::default(), None, output, announce).await
 }
@@ -47,7 +53,8 @@ pub(super) async fn with_page(
     output: Output,
     announce: impl FnOnce(IpAddr, Ports) -> String,
 ) -> Result<(), Failure> {
-    let config = flags.settings.into_config();
+    let drain = flags.settings.drain;
+    let config = flags.settings.into_config()?;
     let (bind, players) = (config.bind, Players::new(config.bind));
     if !page::HAS_ENGINE && !bind.is_loopback() {
         note(NO_ENGINE);
@@ -59,29 +66,56 @@ pub(super) async fn with_page(
         players.set_tcp_port(ports.tcp);
         announce(bind, ports)
     };
-    let outcome = run(builder, output, started).await;
+    let outcome = run(builder, drain, output, started).await;
     recording::finish(archive).await;
     outcome
 }
 
-fn listening(bind: IpAddr, Ports { tcp, http, udp, .. }: Ports) -> String {
+fn listening(bind: IpAddr, Ports { tcp, http, udp, .. }: Ports, has_tls: bool) -> String {
+    let ws = if has_tls { "wss" } else { "ws" };
     let [tcp, http] = [tcp, http].map(|port| SocketAddr::new(bind, port));
     format!(
-        "Listening on tcp://{tcp} and ws://{http}/relay-ws, with UDP on port {udp}. Ctrl-C stops it."
+        "Listening on tcp://{tcp} and {ws}://{http}/relay-ws, with UDP on port {udp}. Ctrl-C stops it."
     )
 }
 
 /// `started` is called once the ports are bound, and gives the text to print.
 async fn run(
     builder: Builder,
+    drain: Option<Duration>,
     output: Output,
     started: impl FnOnce(Ports) -> String,
 ) -> Result<(), Failure> {
-    let stop = stop_signal()?;
-    let relay = builder.start().await?;
+    allow_many_sockets();
+    let mut stop = std::pin::pin!(stop_request()?);
+    let relay = tokio::select! {
+        relay = builder.start() => relay?,
+        _ = &mut stop => return Ok(()),
+    };
     let Ports { tcp, http, udp, .. } = relay.ports();
     output.print(json!({"tcp": tcp, "http": http, "udp": udp}), started(relay.ports()))?;
-    stop.await;
+    if stop.await == Stop::Terminate {
+        // A second signal does not wait.
+        let again = stop_request()?;
+        tokio::select! {
+            () = relay.drain(drain.unwrap_or(DEFAULT_DRAIN)) => {}
+            _ = again => {}
+        }
+    }
     relay.shutdown().await;
     Ok(())
+}
+
+/// A process often starts with leave for 1,024 open files, and may take far more by asking.
+fn allow_many_sockets() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+        let limit = getrlimit(Nofile);
+        // macOS says that it has no ceiling, and refuses more than this.
+        let most = limit.maximum.or(limit.current.map(|current| current.max(10_240)));
+        if let Err(error) = setrlimit(Nofile, Rlimit { current: most, ..limit }) {
+            tracing::warn!(%error, limit = limit.current, "cannot raise the limit on open files");
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 
 use minirace_link::{Identity, PROTOCOL_VERSION};
 
@@ -18,6 +19,8 @@ pub struct Config {
     pub name: String,
     /// The token, for a relay that requires one.
     pub token: Option<String>,
+    /// A PEM file of certificate authorities to trust for `wss://`, beside the public ones.
+    pub ca_file: Option<PathBuf>,
     /// Whether this client referees the race rooms that it makes on a plain relay; off by default.
     pub can_referee: bool,
     /// Whether datagrams go by UDP where that works; on by default.
@@ -37,6 +40,7 @@ impl Config {
             entries,
             name,
             token: None,
+            ca_file: None,
             can_referee: false,
             udp: true,
             udp_address: None,
@@ -67,6 +71,7 @@ impl fmt::Debug for Config {
             .field("entries", &self.entries)
             .field("name", &self.name)
             .field("token", &self.token.as_ref().map(|_| ".."))
+            .field("ca_file", &self.ca_file)
             .field("can_referee", &self.can_referee)
             .field("udp", &self.udp)
             .field("udp_address", &self.udp_address)

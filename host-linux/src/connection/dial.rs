@@ -3,6 +3,7 @@
 use std::future::ready;
 use std::io;
 use std::net::SocketAddr;
+use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -14,15 +15,16 @@ use minirace_member::transport::FrameCodec;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
-use tokio_rustls::rustls::pki_types::ServerName;
-use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName};
+use tokio_rustls::rustls::{self, CertificateError, ClientConfig, RootCertStore, crypto};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 use tokio_util::codec::{FramedRead, FramedWrite};
 
-use super::Entry;
 use super::entry::Scheme;
 use super::limits::{OUTBOX_BYTES, SOCKET_BUFFER_BYTES};
+use super::{ConnectError, Entry};
 
 pub(super) type Source = Pin<Box<dyn Stream<Item = io::Result<Bytes>> + Send>>;
 pub(super) type Drain = Pin<Box<dyn Sink<Bytes, Error = io::Error> + Send>>;
@@ -34,7 +36,7 @@ pub(super) struct Socket {
     pub peer: SocketAddr,
 }
 
-pub(super) async fn dial(entry: &Entry) -> io::Result<Socket> {
+pub(super) async fn dial(entry: &Entry, trust: &Trust) -> io::Result<Socket> {
     let stream = TcpStream::connect((entry.host.as_str(), entry.port)).await?;
     stream.set_nodelay(true)?;
     let peer = stream.peer_addr()?;
@@ -43,7 +45,8 @@ pub(super) async fn dial(entry: &Entry) -> io::Result<Socket> {
         Scheme::WebSocket => websocket(entry, stream).await?,
         Scheme::SecureWebSocket => {
             let name = ServerName::try_from(entry.host.clone()).map_err(io::Error::other)?;
-            websocket(entry, tls()?.connect(name, stream).await?).await?
+            let secure = trust.connector()?.connect(name, stream).await;
+            websocket(entry, secure.map_err(explain)?).await?
         }
     };
     Ok(Socket { source, drain, peer })
@@ -88,14 +91,44 @@ where
     Ok((Box::pin(source), Box::pin(drain)))
 }
 
-/// Names its provider, so that it neither needs nor sets the process's default.
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far lighter to build")]
-fn tls() -> io::Result<TlsConnector> {
-    let roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
-    let config = ClientConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()))
-        .with_safe_default_protocol_versions()
-        .map_err(io::Error::other)?
-        .with_root_certificates(roots)
-        .with_no_client_auth();
-    Ok(Arc::new(config).into())
+/// The certificate authorities that are trusted beside the public ones.
+pub(super) struct Trust(RootCertStore);
+
+impl Trust {
+    pub fn load(ca_file: Option<&Path>) -> Result<Self, ConnectError> {
+        let mut roots = RootCertStore::empty();
+        let Some(path) = ca_file else { return Ok(Self(roots)) };
+        let bad = |cause| ConnectError::Setting(format!("{}: {cause}", path.display()));
+        let certificates = CertificateDer::pem_file_iter(path)
+            .map_err(|error| bad(format!("cannot read it: {error}")))?;
+        match roots.add_parsable_certificates(certificates.map_while(Result::ok)) {
+            (0, _) => Err(bad("it must hold an authority's certificate in PEM form".into())),
+            _ => Ok(Self(roots)),
+        }
+    }
+
+    /// Names its provider, so that it neither needs nor sets the process's default.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is lighter to build")]
+    fn connector(&self) -> io::Result<TlsConnector> {
+        let mut roots = self.0.clone();
+        roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+        let config =
+            ClientConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()))
+                .with_safe_default_protocol_versions()
+                .map_err(io::Error::other)?
+                .with_root_certificates(roots)
+                .with_no_client_auth();
+        Ok(Arc::new(config).into())
+    }
+}
+
+fn explain(error: io::Error) -> io::Error {
+    match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+        Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {
+            io::Error::other(
+                "no trusted authority signed its certificate; name a private one with --ca-file",
+            )
+        }
+        _ => error,
+    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use minirace_link::Node;
 use tokio_tungstenite::tungstenite::http::Uri;
 
 use super::ConnectError;
@@ -24,6 +25,17 @@ pub(super) enum Scheme {
     Tcp,
     WebSocket,
     SecureWebSocket,
+}
+
+impl Entry {
+    /// The way into `node` that is most like this one. From TLS it never leads to a link without.
+    pub(super) fn follow(&self, node: Node<'_>) -> Option<Self> {
+        let ways =
+            if self.scheme == Scheme::Tcp { [node.tcp, node.ws] } else { [node.ws, node.tcp] };
+        let secure = Scheme::SecureWebSocket;
+        let mut entries = ways.into_iter().flatten().filter_map(|url| url.parse::<Self>().ok());
+        entries.find(|entry| self.scheme != secure || entry.scheme == secure)
+    }
 }
 
 impl FromStr for Entry {

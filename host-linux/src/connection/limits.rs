@@ -22,6 +22,10 @@ pub const DIAL_TIMEOUT: Duration = Duration::from_secs(5);
 pub const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// A connection that lasted this long has worked, and the backoff starts over.
 pub const STABLE_AFTER: Duration = Duration::from_secs(2);
+/// Failed attempts at a node of several before it is taken for dead.
+pub const NODE_TRIES: u32 = 3;
+/// Redirects in a row that are followed without a wait: to a node with space, and on to the owner.
+pub const PROMPT_REDIRECTS: u32 = 3;
 /// How often the round trip is sampled.
 pub const ROUND_TRIP_INTERVAL_MS: u64 = 2000;
 /// The samples of which the round trip is the median.

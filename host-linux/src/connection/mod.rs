@@ -1,8 +1,8 @@
 //! A client of the relay, which keeps itself connected.
 //!
 //! A [`Connection`] owns the handshake, the heartbeat, the UDP lane, reconnecting with backoff,
-//! falling back between entries, resuming, and joining its room again after the relay was
-//! restarted. Its user sends [`Outgoing`] messages and receives [`Event`]s through [`Member`].
+//! falling back between entries, resuming, following its room to another node, and joining it
+//! again after the relay was restarted. Its user sends [`Outgoing`] messages and receives [`Event`]s through [`Member`].
 //!
 //! ```no_run
 //! use minirace::connection::{Config, Connection, Event, JoinOptions, Member, Outgoing};
@@ -50,7 +50,8 @@ pub use self::shared::Traffic;
 /// A connection to a relay, kept up by a task on the current tokio runtime.
 ///
 /// Messages in flight when a connection drops are lost, in both directions, except that a `join` or
-/// `leave` is repeated until it is answered. Dropping this looks to the room like a crash, and the
+/// `leave` is repeated until it is answered. What is sent between a `join` and its roster is lost if
+/// the room is on another node. Dropping this looks to the room like a crash, and the
 /// place is held for the grace period; [`close`](Self::close) leaves at once.
 pub struct Connection {
     shared: Arc<Shared>,

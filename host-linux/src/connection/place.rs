@@ -120,6 +120,7 @@ impl Place {
             }
             // Joining again here could undo a kick, or reopen a room that was closed.
             (Continuity::First | Continuity::Lapsed, ..) => self.lose(LeftReason::Timeout),
+            (Continuity::Elsewhere, ..) => self.lose(LeftReason::Closed),
         };
         (left, self.requests.iter().map(Request::frame).collect())
     }

@@ -10,12 +10,13 @@ use std::sync::Arc;
 use futures_util::{SinkExt, StreamExt};
 use minirace_link::limits::{MAX_DATAGRAM_BYTES, MAX_HELLO_BYTES};
 use minirace_link::{Continuity, Datagram, Error, Incoming};
+use minirace_member::transport::Fault;
 use minirace_member::{Bytes, Delivery, Event, State};
 use tokio::net::UdpSocket;
 use tokio::time::{sleep_until, timeout, timeout_at};
 
 use super::config::printable;
-use super::dial::{Drain, Socket, Source, dial};
+use super::dial::{Drain, Socket, Source, Trust, dial};
 use super::limits::DIAL_TIMEOUT;
 use super::shared::{Shared, datagram_bytes, frame_bytes};
 use super::{Config, ConnectError, Entry};
@@ -23,6 +24,8 @@ use super::{Config, ConnectError, Entry};
 /// Why a connection ended, or did not begin.
 pub(super) enum Ending {
     Lost(String),
+    /// The room that was asked for is on this other node.
+    Redirected(Entry),
     /// Trying again would not help.
     Fatal(ConnectError),
 }
@@ -35,11 +38,19 @@ fn lost(cause: impl Display) -> Ending {
 pub(super) struct Wire {
     socket: Socket,
     udp: Option<Arc<UdpSocket>>,
+    entry: Entry,
+    /// The way back to this very relay, if it is one of several.
+    pub node: Option<Entry>,
 }
 
 impl Wire {
-    pub async fn open(shared: &Shared, config: &Config, entry: &Entry) -> Result<Self, Ending> {
-        let dialled = timeout(DIAL_TIMEOUT, dial(entry)).await;
+    pub async fn open(
+        shared: &Shared,
+        config: &Config,
+        trust: &Trust,
+        entry: &Entry,
+    ) -> Result<Self, Ending> {
+        let dialled = timeout(DIAL_TIMEOUT, dial(entry, trust)).await;
         let mut socket = dialled.map_err(|_| lost("no answer in time"))?.map_err(lost)?;
         let udp_address = config.udp_address.unwrap_or(socket.peer);
         let udp = if config.udp { bind_udp(udp_address.ip()).await } else { None };
@@ -49,7 +60,7 @@ impl Wire {
         let mut link = shared.link();
         link.traffic.reliable_received_bytes += frame_bytes(&answer);
         match link.client.handle_frame(shared.now_ms(), &answer).map_err(lost)? {
-            Incoming::Welcome { session, continuity, udp_port, .. } => {
+            Incoming::Welcome { session, continuity, udp_port, node, .. } => {
                 let mut to = udp_address;
                 to.set_port(config.udp_address.map(|to| to.port()).or(udp_port).unwrap_or(0));
                 link.udp = udp.clone().map(|socket| (socket, to));
@@ -64,9 +75,14 @@ impl Wire {
                 if let Some(left) = left {
                     shared.emit(Event::Left(left));
                 }
-                Ok(Self { socket, udp })
+                let node = node.and_then(|node| entry.follow(node));
+                Ok(Self { socket, udp, entry: entry.clone(), node })
             }
-            Incoming::Refused { code: "relay_full" | "timeout", message, .. } => Err(lost(message)),
+            Incoming::Refused {
+                code: "relay_full" | "timeout" | "too_many_guesses",
+                message,
+                ..
+            } => Err(lost(message)),
             Incoming::Refused { code, message, .. } => {
                 Err(Ending::Fatal(ConnectError::refused(code, message)))
             }
@@ -80,7 +96,7 @@ impl Wire {
         let ending = tokio::select! {
             // Reading comes first, so that the relay's last words are not missed.
             biased;
-            Err(ending) = read(shared, &mut source, self.udp.as_deref(), &mut udp_up) => ending,
+            Err(ending) = read(shared, &self.entry, &mut source, self.udp.as_deref(), &mut udp_up) => ending,
             Err(error) = write(shared, drain) => lost(error),
         };
         let mut link = shared.link();
@@ -149,6 +165,7 @@ async fn write(shared: &Shared, mut drain: Drain) -> io::Result<()> {
 
 async fn read(
     shared: &Shared,
+    entry: &Entry,
     source: &mut Source,
     udp: Option<&UdpSocket>,
     udp_up: &mut bool,
@@ -170,7 +187,7 @@ async fn read(
         tokio::select! {
             frame = frame => {
                 let frame = frame.ok_or_else(|| lost("the relay closed it"))?.map_err(lost)?;
-                handle_frame(shared, &frame)?;
+                handle_frame(shared, entry, &frame)?;
             }
             packet = packet => {
                 // Windows reports one packet's trouble here; the socket itself is sound.
@@ -202,11 +219,20 @@ fn keep_alive(shared: &Shared, udp_up: &mut bool) -> Result<u64, Ending> {
     Ok(link.client.next_deadline_ms().unwrap_or(now_ms).min(link.round_trip.next_deadline_ms()))
 }
 
-fn handle_frame(shared: &Shared, frame: &[u8]) -> Result<(), Ending> {
-    let event = Event::parse(frame);
+fn handle_frame(shared: &Shared, entry: &Entry, frame: &[u8]) -> Result<(), Ending> {
+    let mut event = Event::parse(frame);
     let mut link = shared.link();
     link.traffic.reliable_received_bytes += frame_bytes(frame);
-    link.client.handle_frame(shared.now_ms(), frame).map_err(lost)?;
+    if let Incoming::Redirect(node) =
+        link.client.handle_frame(shared.now_ms(), frame).map_err(lost)?
+    {
+        if let Some(entry) = entry.follow(node) {
+            return Err(Ending::Redirected(entry));
+        }
+        // The `join` is over, or the next connection would only be sent the same way.
+        let text = "the room is on a node that has no address as secure as this connection's";
+        event = Event::parse(Fault::new("no_route", text).to_json(Some("join")).as_bytes());
+    }
     link.round_trip.handle_frame(shared.now(), frame);
     let Some(event) = event else { return Ok(()) };
     if let Event::Error(error) = &event
@@ -214,7 +240,7 @@ fn handle_frame(shared: &Shared, frame: &[u8]) -> Result<(), Ending> {
     {
         // These end the connection, and are not about anything that the user sent.
         match error.code.as_str() {
-            "timeout" | "too_slow" => return Err(lost(&error.message)),
+            "timeout" | "too_slow" | "relay_full" => return Err(lost(&error.message)),
             "replaced" => {
                 return Err(Ending::Fatal(ConnectError::refused(&error.code, &error.message)));
             }

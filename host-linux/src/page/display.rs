@@ -68,7 +68,7 @@ impl Display {
 
     /// The page's address, for a browser on this machine.
     pub fn url(&self) -> String {
-        address_for_this_machine(self.address)
+        address_for_this_machine(self.address, false)
     }
 
     /// Serves until it is dropped. Each page that connects is the game that `attach` gives.

@@ -23,8 +23,9 @@ pub(super) fn reachable(bind: IpAddr) -> IpAddr {
 }
 
 /// The page's URL, for a browser on this machine.
-pub(crate) fn address_for_this_machine(bound: SocketAddr) -> String {
-    format!("http://{}/", SocketAddr::new(reachable(bound.ip()), bound.port()))
+pub(crate) fn address_for_this_machine(bound: SocketAddr, has_tls: bool) -> String {
+    let scheme = if has_tls { "https" } else { "http" };
+    format!("{scheme}://{}/", SocketAddr::new(reachable(bound.ip()), bound.port()))
 }
 
 /// Where other machines are likeliest to reach a listener that is bound to `bind`, if they can.
@@ -95,7 +96,10 @@ mod tests {
 
     #[test]
     fn a_wildcard_is_reached_on_loopback() {
-        assert_eq!(address_for_this_machine("0.0.0.0:80".parse().unwrap()), "http://127.0.0.1:80/");
-        assert_eq!(address_for_this_machine("[::]:80".parse().unwrap()), "http://[::1]:80/");
+        assert_eq!(
+            address_for_this_machine("0.0.0.0:80".parse().unwrap(), false),
+            "http://127.0.0.1:80/"
+        );
+        assert_eq!(address_for_this_machine("[::]:80".parse().unwrap(), true), "https://[::1]:80/");
     }
 }

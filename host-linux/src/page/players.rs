@@ -8,7 +8,7 @@ use minirace_relay::axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use minirace_relay::axum::{Router, routing::get};
 use serde_json::json;
 use tokio::sync::Semaphore;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::invitation::{address_for_friends, reachable};
@@ -48,16 +48,18 @@ impl Players {
 
     async fn serve(&self, mut socket: WebSocket) {
         let Some(&port) = self.tcp_port.get() else { return };
+        let Ok(_turn) = self.clients.try_acquire() else {
+            // Its `hello` is not read, so that pages that are not served take no memory.
+            let fault = refused(format!("the server has {MAX_CLIENTS} pages; try again later"));
+            _ = socket.send(Message::text(fault.to_json(None))).await;
+            return sleep(socket::LAST_WORDS).await;
+        };
         let Ok(Some(Ok(Message::Text(hello)))) = timeout(SILENCE, socket.recv()).await else {
             return;
         };
         let relay = SocketAddr::new(reachable(self.bind), port);
-        let turn = self.clients.try_acquire();
-        let started = match turn {
-            Ok(_) => read_hello(&hello, relay)
-                .and_then(|config| Engine::on_task(config).map_err(refused)),
-            Err(_) => Err(refused(format!("the server has {MAX_CLIENTS} pages; try again later"))),
-        };
+        let started =
+            read_hello(&hello, relay).and_then(|config| Engine::on_task(config).map_err(refused));
         match started {
             Ok((engine, task)) => {
                 // The client ends without leaving its room, so a page that reloads finds its seat.

@@ -17,7 +17,7 @@ const PING_EVERY: Duration = Duration::from_secs(2);
 /// A page that has answered no ping for this long is gone.
 pub(super) const SILENCE: Duration = Duration::from_secs(15);
 /// How long a page that is no longer served has to read its last messages.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+pub(super) const LAST_WORDS: Duration = Duration::from_secs(1);
 const BUFFER_BYTES: usize = 4096;
 
 /// A message somewhat over the limit still reaches the engine, which says what is wrong with it.

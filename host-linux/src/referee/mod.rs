@@ -126,6 +126,10 @@ impl RoomReferee {
 
     fn handle_roster(&mut self, now: Instant, roster: &Roster) {
         let old = std::mem::replace(&mut self.roster, roster.clone());
+        // Before anyone leaves, which could start a race.
+        if roster.draining {
+            self.core.hold_start(now, true);
+        }
         for entry in old.members.iter().filter(|entry| roster.member(entry.member).is_none()) {
             self.core.handle_leave(now, peer(entry.member));
         }
@@ -144,6 +148,9 @@ impl RoomReferee {
         self.thin.follow(roster);
         self.replays.handle_roster(now, roster, old.referee != roster.referee);
         self.relate(RoomEvent::Changed);
+        if roster.draining && !old.draining && !self.is_busy {
+            roster.members.iter().for_each(|entry| self.warn_of_drain(entry.member));
+        }
     }
 
     fn handle_message(&mut self, now: Instant, message: &Message) -> Result<(), Fault> {
@@ -197,7 +204,14 @@ impl RoomReferee {
                 Err(fault) => self.refuse(&session, &fault, "setup"),
             }
         }
-        self.core.hold_start(now, !self.setups.is_empty());
+        self.core.hold_start(now, self.roster.draining || !self.setups.is_empty());
+    }
+
+    fn warn_of_drain(&mut self, member: MemberId) {
+        let text = "this server is about to stop, and starts no more races; make a new room";
+        if let Some(session) = self.roster.member(member).map(|entry| entry.session.clone()) {
+            self.refuse(&session, &Fault::new("draining", text), "ready");
+        }
     }
 
     fn refuse(&mut self, to: &SessionId, fault: &Fault, about: &str) {
@@ -231,6 +245,9 @@ impl RoomReferee {
     fn note(&mut self, event: RoomEvent) {
         let room = &self.roster.room;
         match event {
+            RoomEvent::Ready(Peer(member)) if self.roster.draining => {
+                MemberId::new(member).into_iter().for_each(|member| self.warn_of_drain(member));
+            }
             RoomEvent::Countdown(0) => tracing::info!(?room, "race started"),
             RoomEvent::Finish => tracing::info!(?room, "race finished"),
             RoomEvent::Offence(Peer(member), offence) => {

@@ -4,6 +4,7 @@
 mod racing;
 mod replays;
 mod services;
+mod settings;
 mod tracks;
 mod vectors;
 

@@ -17,7 +17,10 @@ pub(super) struct Service {
 
 impl Service {
     pub(super) fn start(arguments: &str) -> Self {
-        let mut command = minirace(arguments);
+        Self::run(&mut minirace(arguments))
+    }
+
+    pub(super) fn run(command: &mut Command) -> Self {
         command.arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, mut line) = (command.spawn().unwrap(), String::new());
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();

@@ -1,10 +1,12 @@
 //! The relay's client against a real relay, on loopback sockets.
 
 mod datagrams;
+mod nodes;
 mod proxy;
 mod reconnecting;
 mod rooms;
 mod starting;
+mod tls;
 
 use std::time::Duration;
 

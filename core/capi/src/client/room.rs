@@ -121,7 +121,13 @@ impl Room {
         match continuity {
             Continuity::Resumed => {}
             Continuity::Lapsed if self.place.is_some() => self.end(LeftReason::Timeout, connection),
-            Continuity::First | Continuity::Lapsed | Continuity::Restarted => {
+            Continuity::Elsewhere if self.place.is_some() => {
+                self.end(LeftReason::Closed, connection)
+            }
+            Continuity::First
+            | Continuity::Lapsed
+            | Continuity::Restarted
+            | Continuity::Elsewhere => {
                 self.place = None;
                 self.race.reset(Peer(0));
             }

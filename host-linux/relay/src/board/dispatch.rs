@@ -5,35 +5,64 @@ use minirace_member::LeftReason;
 use minirace_member::transport::{Envelope, Fault};
 
 use super::kind::Kind;
-use super::{Board, Key, LinkId};
+use super::{Board, Entry, Key, LinkId};
+use crate::stats::RELIABLE;
 
 impl Board {
     /// Takes in the payload of a frame or a WebSocket message.
     pub fn handle_frame(&mut self, now_ms: u64, link: LinkId, frame: &[u8]) {
-        let Some(key) = self.links.get(&link).map(|link| link.key) else { return };
-        let Some(key) = key else {
-            if let Err(fault) = self.greet(now_ms, link, frame) {
-                self.handle_broken(now_ms, link, &fault);
-            }
+        if !self.is_within_rate(now_ms, link, frame.len()) {
             return;
-        };
-        self.handle_life(now_ms, link);
+        }
+        if self.links.get(&link).is_some_and(|link| link.key.is_some()) {
+            self.handle_life(now_ms, link);
+            self.handle_message(now_ms, link, frame);
+        } else if let Err(fault) = self.greet(now_ms, link, frame) {
+            self.handle_broken(now_ms, link, &fault);
+        }
+    }
+
+    /// Takes in a ping or a pong of the WebSocket protocol.
+    pub fn handle_control(&mut self, now_ms: u64, link: LinkId) {
+        if self.is_within_rate(now_ms, link, 0) {
+            self.handle_life(now_ms, link);
+        }
+    }
+
+    /// Counts a message, and closes the link if it is one too many. False if the link is closed.
+    fn is_within_rate(&mut self, now_ms: u64, link: LinkId, len: usize) -> bool {
+        let Some(state) = self.links.get_mut(&link) else { return false };
+        if state.entry == Entry::InProcess {
+            return true;
+        }
+        self.tally.received[RELIABLE].count(len);
+        let is_within = state.messages.take_message(now_ms, self.message_rate, len);
+        if !is_within {
+            let fault = Fault::new("too_fast", "you sent more than this relay takes in a second");
+            self.handle_broken(now_ms, link, &fault);
+        }
+        is_within
+    }
+
+    /// Handles a frame that came after `hello`.
+    pub(super) fn handle_message(&mut self, now_ms: u64, link: LinkId, frame: &[u8]) {
+        let Some(key) = self.links.get(&link).and_then(|link| link.key) else { return };
         let Some(session) = self.sessions.get_mut(&key) else { return };
         session.old_secret = None;
 
-        if session.binary && Binary::is_binary(frame) {
-            if let Err(fault) = self.forward_binary_frame(now_ms, key, frame) {
-                self.refuse(link, &fault, None);
-            }
+        let message =
+            (!session.binary || !Binary::is_binary(frame)).then(|| Envelope::parse(frame));
+        let is_ping = matches!(&message, Some(Ok(it)) if Kind::of(&it.kind) == Kind::Ping);
+        if !is_ping && self.hold(now_ms, link, frame) {
             return;
         }
-        match Envelope::parse(frame) {
-            Ok(message) => {
-                if let Err(fault) = self.dispatch(now_ms, key, &message) {
-                    self.refuse(link, &fault, Some(&message.kind));
-                }
-            }
-            Err(fault) => self.refuse(link, &fault, None),
+        let (outcome, about) = match &message {
+            None => (self.forward_binary_frame(now_ms, key, frame), None),
+            Some(Ok(message)) => (self.dispatch(now_ms, key, message), Some(&*message.kind)),
+            Some(Err(fault)) => (Err(fault.clone()), None),
+        };
+        if let Err(fault) = outcome {
+            self.refuse(link, &fault, about);
         }
     }
 
@@ -65,7 +94,9 @@ impl Board {
             Kind::Close => self.close(key),
             Kind::RoomBusy if is_referee => self.set_busy(key, message),
             Kind::RoomBusy => reserved("the referee"),
-            Kind::Welcome | Kind::Roster | Kind::Pong | Kind::Left => reserved("the relay"),
+            Kind::Welcome | Kind::Roster | Kind::Pong | Kind::Left | Kind::Redirect => {
+                reserved("the relay")
+            }
             Kind::Status => reserved("a launcher, to its own game,"),
             Kind::Error if !is_referee => reserved("the relay or the referee"),
             Kind::Error if message.to.is_none() => {

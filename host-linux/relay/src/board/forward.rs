@@ -9,10 +9,12 @@ use minirace_member::transport::{Envelope, Fault, binary_frame};
 use minirace_member::{Delivery, MemberId, Peer};
 
 use super::{Board, Key, Lane, Output};
+use crate::stats::UDP;
 
 impl Board {
     /// Takes in a UDP packet. One that is not authentic and new changes nothing and gets no answer.
     pub fn handle_datagram(&mut self, now_ms: u64, source: SocketAddr, packet: &mut [u8]) {
+        self.tally.received[UDP].count(packet.len());
         let key = LaneId::of(packet).and_then(|id| self.lanes.get(&id).copied());
         let opened = key.and_then(|key| {
             let lane = self.sessions.get_mut(&key)?.lane.as_mut()?;
@@ -22,6 +24,10 @@ impl Board {
             self.counters.datagrams_rejected += 1;
             return;
         };
+        if !lane.datagrams.take_message(now_ms, self.message_rate, 0) {
+            self.tally.datagrams_too_fast += 1;
+            return;
+        }
         if newest {
             lane.address = Some(source);
         }

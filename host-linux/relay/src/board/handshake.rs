@@ -7,9 +7,11 @@ use minirace_member::transport::{Envelope, Fault};
 use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 
+use super::allowance::Allowance;
 use super::kind::Kind;
 use super::{Board, Key, Lane, LinkId, Secret, Session};
-use crate::limits::{MAX_SECRET_BYTES, MAX_SESSIONS};
+use crate::address::Address;
+use crate::limits::MAX_SECRET_BYTES;
 
 struct Hello {
     name: String,
@@ -57,16 +59,22 @@ impl Board {
     /// Handles the first frame of a link.
     pub(super) fn greet(&mut self, now_ms: u64, link: LinkId, frame: &[u8]) -> Result<(), Fault> {
         let hello = Hello::parse(frame)?;
-        if !admits(self.token.as_deref(), hello.token.as_deref()) {
+        let claim = hello.resume.as_deref().and_then(|resume| self.claim(resume));
+        let mut is_admitted = admits(self.token.as_deref(), hello.token.as_deref());
+        // A player who resumes is not guessing, and must not be kept out by a neighbour who is.
+        if self.token.is_some() && hello.token.is_some() && claim.is_none() {
+            let address = self.links.get(&link).map_or(Address::NONE, |link| link.address);
+            is_admitted = self.ledger.judge_guess(now_ms, address, is_admitted)?;
+        }
+        if !is_admitted {
             let text = match hello.token {
                 Some(_) => "the token is wrong",
                 None => "this relay requires a token",
             };
             return Err(Fault::new("bad_token", text));
         }
-        let claim = hello.resume.as_deref().and_then(|resume| self.claim(resume));
         let old = claim.and_then(|(key, _)| self.evict(key));
-        if old.is_none() && self.sessions.len() >= MAX_SESSIONS {
+        if old.is_none() && self.sessions.len() >= self.max_sessions {
             return Err(Fault::new("relay_full", "the relay is full; try again later"));
         }
         let key = claim.map_or_else(|| Key(self.next_serial()), |(key, _)| key);
@@ -86,6 +94,9 @@ impl Board {
             "timeout_ms": self.timeout_ms,
             "grace_ms": self.grace_ms,
         });
+        if let Some(node) = &self.node {
+            data["node"] = node.clone();
+        }
         if hello.udp && hello.binary {
             data["udp"] = self.offer_lane(key, &mut session);
         }
@@ -144,7 +155,7 @@ impl Board {
     }
 
     fn offer_lane(&mut self, key: Key, session: &mut Session) -> Value {
-        // At most one id in 500 is taken, so this ends at once.
+        // At most one id in 16 is taken, so this ends at once.
         let id = loop {
             let id = LaneId::new(u32::from_le_bytes(self.random_bytes()));
             if !self.lanes.contains_key(&id) {
@@ -153,7 +164,8 @@ impl Board {
         };
         let secret = self.random_bytes();
         self.lanes.insert(id, key);
-        session.lane = Some(Lane { id, end: RelayLane::new(id, LaneKey(secret)), address: None });
+        let end = RelayLane::new(id, LaneKey(secret));
+        session.lane = Some(Lane { id, end, address: None, datagrams: Allowance::default() });
         json!({"port": self.udp_port, "lane": id.get(), "key": hex::encode(secret)})
     }
 }

@@ -27,13 +27,22 @@ impl Board {
 
     /// A link's queue had no space for a reliable frame, and has been emptied.
     pub fn handle_overflow(&mut self, now_ms: u64, link: LinkId) {
+        self.counters.cut_off += 1;
+        let text = format!("over {OUTBOX_BYTES} bytes were waiting for you to read them");
+        self.cut_off(now_ms, link, &Fault::new("too_slow", text));
+    }
+
+    /// These links held the most memory when the relay had too little. Their queues are emptied.
+    pub fn handle_evicted(&mut self, now_ms: u64, links: &[LinkId]) {
+        let text = "the relay is short of memory, and this connection held the most";
+        links.iter().for_each(|&link| self.cut_off(now_ms, link, &Fault::new("relay_full", text)));
+    }
+
+    fn cut_off(&mut self, now_ms: u64, link: LinkId, fault: &Fault) {
         // Nothing but the error may follow the gap.
         self.outputs
             .retain(|output| !matches!(output, Output::Frame { link: l, .. } if *l == link));
-        self.counters.cut_off += 1;
-        tracing::info!(?link, "cut off for not reading");
-        let text = format!("over {OUTBOX_BYTES} bytes were waiting for you to read them");
-        self.handle_broken(now_ms, link, &Fault::new("too_slow", text));
+        self.handle_broken(now_ms, link, fault);
     }
 
     /// A link has ended. A member keeps its place; any other session ends with it.
@@ -55,6 +64,8 @@ impl Board {
 
     /// Looks for silent links and for places that have been held long enough.
     pub fn handle_tick(&mut self, now_ms: u64) {
+        self.ledger.tidy(now_ms);
+        self.give_up_asking(now_ms);
         let mut silent = Vec::new();
         for (&id, link) in &mut self.links {
             if link.entry != Entry::InProcess && now_ms >= link.heard_ms + self.timeout_ms {
@@ -98,6 +109,7 @@ impl Board {
 
     fn close_link(&mut self, link: LinkId) {
         self.links.remove(&link);
+        self.asking.remove(&link);
         self.outputs.push_back(Output::Close(link));
     }
 

@@ -2,11 +2,14 @@
 //!
 //! `handle_*` takes frames, datagrams and the time in, and `poll_output` hands the results out.
 
+mod allowance;
 mod dispatch;
 mod forward;
 mod handshake;
+mod joining;
 mod kind;
 mod liveness;
+mod nodes;
 mod rooms;
 #[cfg(test)]
 mod tests;
@@ -21,8 +24,19 @@ use chacha20::rand_core::{Rng, SeedableRng};
 use minirace_link::{LaneId, RelayLane};
 use minirace_member::transport::Fault;
 use minirace_member::{Delivery, MemberId, Mode, SessionId};
+use serde_json::Value;
 
+use self::allowance::{Allowance, Ledger, Rate};
+use self::nodes::Asking;
+pub(crate) use self::nodes::Owner;
+use crate::address::Address;
+use crate::limits::SESSIONS_PER_CONNECTION;
+use crate::stats::{Figures, Tally, is_worth_logging};
 use crate::{Config, Stats};
+
+/// The errors that say that a limit was reached, which an operator should hear of.
+const LIMIT_CODES: [&str; 5] =
+    ["relay_full", "too_fast", "too_many_guesses", "too_many_rooms", "too_slow"];
 
 /// One connection, or one in-process referee. Never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,6 +70,8 @@ pub(crate) enum Output {
         to: SocketAddr,
         sealed: Vec<u8>,
     },
+    /// There is more in [`Board::asked_rooms`].
+    Ask,
     /// A new race room needs a referee at the other end of this new link.
     Referee {
         link: LinkId,
@@ -66,6 +82,8 @@ pub(crate) enum Output {
 
 struct Link {
     entry: Entry,
+    address: Address,
+    messages: Allowance,
     /// `None` until `hello`.
     key: Option<Key>,
     heard_ms: u64,
@@ -93,6 +111,7 @@ struct Lane {
     id: LaneId,
     end: RelayLane,
     address: Option<SocketAddr>,
+    datagrams: Allowance,
 }
 
 #[derive(Clone, Copy)]
@@ -113,6 +132,8 @@ struct Room {
     last_member: MemberId,
     /// Its referee says that a race is running.
     busy: bool,
+    /// Whose limit it counts against.
+    maker: Address,
 }
 
 impl Room {
@@ -137,6 +158,13 @@ pub(crate) struct Board {
     token: Option<String>,
     udp_port: u16,
     in_process_referees: bool,
+    max_sessions: usize,
+    max_rooms: usize,
+    message_rate: Rate,
+    /// This node's addresses, if it is one of several.
+    pub node: Option<Value>,
+    is_directory_up: bool,
+    is_draining: bool,
 
     random: ChaCha20Rng,
     /// Names this run of the relay, so that session ids differ across restarts.
@@ -148,10 +176,13 @@ pub(crate) struct Board {
     sessions: BTreeMap<Key, Session>,
     rooms: HashMap<Arc<str>, Room>,
     lanes: HashMap<LaneId, Key>,
+    asking: BTreeMap<LinkId, Asking>,
+    ledger: Ledger,
 
     /// Drained after every call, so it never holds more than one call's results.
     outputs: VecDeque<Output>,
     counters: Stats,
+    pub tally: Tally,
 }
 
 impl Board {
@@ -164,6 +195,12 @@ impl Board {
             token: config.token.clone(),
             udp_port,
             in_process_referees,
+            max_sessions: SESSIONS_PER_CONNECTION * config.max_connections,
+            max_rooms: config.max_rooms,
+            message_rate: Rate::messages(config.max_message_rate),
+            node: None,
+            is_directory_up: true,
+            is_draining: false,
             run: format!("{:012x}", random.next_u64() >> 16),
             random,
             serial: 0,
@@ -171,14 +208,22 @@ impl Board {
             sessions: BTreeMap::new(),
             rooms: HashMap::new(),
             lanes: HashMap::new(),
+            asking: BTreeMap::new(),
+            ledger: Ledger::new(config),
             outputs: VecDeque::new(),
             counters: Stats::default(),
+            tally: Tally::default(),
         }
     }
 
-    pub fn open(&mut self, now_ms: u64, entry: Entry) -> LinkId {
+    pub fn run(&self) -> &str {
+        &self.run
+    }
+
+    pub fn open(&mut self, now_ms: u64, entry: Entry, address: Address) -> LinkId {
         let link = LinkId(self.next_serial());
-        self.links.insert(link, Link { entry, key: None, heard_ms: now_ms, pinged_ms: now_ms });
+        let (messages, heard_ms, pinged_ms) = (Allowance::default(), now_ms, now_ms);
+        self.links.insert(link, Link { entry, address, messages, key: None, heard_ms, pinged_ms });
         link
     }
 
@@ -194,6 +239,22 @@ impl Board {
         let (sessions, rooms, lanes) = (self.sessions.len(), self.rooms.len(), self.lanes.len());
         let busy_rooms = self.rooms.values().filter(|room| room.busy).count();
         Stats { sessions, rooms, busy_rooms, lanes, ..self.counters }
+    }
+
+    pub fn figures(&self) -> Figures {
+        Figures {
+            stats: self.stats(),
+            tally: self.tally.clone(),
+            max_rooms: self.max_rooms,
+            is_draining: self.is_draining,
+            is_directory_up: self.node.as_ref().map(|_| self.is_directory_up),
+            ..Figures::default()
+        }
+    }
+
+    fn address_of(&self, key: Key) -> Address {
+        let link = self.sessions.get(&key).and_then(|session| self.links.get(&session.link?));
+        link.map_or(Address::NONE, |link| link.address)
     }
 
     fn next_serial(&mut self) -> u64 {
@@ -229,6 +290,11 @@ impl Board {
     fn refuse(&mut self, link: LinkId, fault: &Fault, about: Option<&str>) {
         tracing::debug!(?link, code = fault.code, reason = ?fault.message, ?about, "refused");
         self.counters.errors += 1;
+        let times = *self.tally.errors.entry(fault.code).and_modify(|it| *it += 1).or_insert(1);
+        if LIMIT_CODES.contains(&fault.code) && is_worth_logging(times) {
+            let client = self.links.get(&link).map_or(Address::NONE, |link| link.address);
+            tracing::warn!(%client, code = fault.code, times, reason = fault.message, "at a limit");
+        }
         self.send(link, fault.to_json(about));
     }
 }

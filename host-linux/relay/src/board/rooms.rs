@@ -1,126 +1,13 @@
-//! Entering and leaving rooms, and the roster.
-
-use std::sync::Arc;
+//! Leaving and ending rooms, and the roster.
 
 use minirace_member::transport::{Envelope, Fault};
-use minirace_member::{Left, LeftReason, MemberId, Mode, SessionId};
+use minirace_member::{Left, LeftReason, SessionId};
 use serde_json::{Value, json};
 
-use super::handshake::admits;
-use super::{Board, Entry, Key, Output, Room, Seat};
-use crate::limits::{CAPACITY, DEFAULT_CAPACITY, MAX_SECRET_BYTES};
-
-struct Join {
-    room: Arc<str>,
-    mode: Option<Mode>,
-    capacity: usize,
-    password: Option<String>,
-}
-
-impl Join {
-    fn parse(message: &Envelope<'_>) -> Result<Self, Fault> {
-        let room = message.room.as_deref().filter(|room| !room.is_empty());
-        let room = room.ok_or_else(|| Fault::new("bad_field", "`join` needs a `room`"))?;
-        let data = message.data()?;
-        let range = format!("a whole number from {} to {}", CAPACITY.start(), CAPACITY.end());
-        let capacity = data.get("capacity", &range)?.unwrap_or(DEFAULT_CAPACITY);
-        if !CAPACITY.contains(&capacity) {
-            return Err(Fault::new("bad_field", format!("`capacity` must be {range}")));
-        }
-        Ok(Self {
-            room: room.into(),
-            mode: data.get("mode", r#""free" or "race""#)?,
-            capacity,
-            password: data.text("password", MAX_SECRET_BYTES)?.filter(|text| !text.is_empty()),
-        })
-    }
-}
-
-impl Room {
-    fn admit(&self, join: &Join) -> Result<(), Fault> {
-        if !admits(self.password.as_deref(), join.password.as_deref()) {
-            Err(Fault::new("bad_password", "the room's password is missing or wrong"))
-        } else if join.mode.is_some_and(|mode| mode != self.mode) {
-            let text =
-                format!("the room's mode is {}; ask for that, or for none", json!(self.mode));
-            Err(Fault::new("wrong_mode", text))
-        } else if self.members.len() >= self.capacity {
-            Err(Fault::new("room_full", format!("the room is full: it holds {}", self.capacity)))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Numbers count up and wrap, so one returns only after some 65,000 other joins.
-    fn seat(&mut self, key: Key) -> Seat {
-        loop {
-            self.last_member = MemberId::new(self.last_member.get() + 1).unwrap_or(MemberId::MIN);
-            if self.everyone().all(|seat| seat.member != self.last_member) {
-                let seat = Seat { key, member: self.last_member };
-                self.members.push(seat);
-                return seat;
-            }
-        }
-    }
-}
+use super::{Board, Entry, Key, Room, Seat};
+use crate::limits::MAX_SECRET_BYTES;
 
 impl Board {
-    pub(super) fn join(
-        &mut self,
-        now_ms: u64,
-        key: Key,
-        message: &Envelope<'_>,
-    ) -> Result<(), Fault> {
-        let join = Join::parse(message)?;
-        let Some(session) = self.sessions.get(&key) else { return Ok(()) };
-        if session.room.as_ref() == Some(&join.room) {
-            self.send_roster(&join.room, |seat| seat.key == key);
-            return Ok(());
-        }
-        if self.is_in_process(key) {
-            return Err(Fault::new("not_allowed", "the server's referee cannot change rooms"));
-        }
-        let mode = join.mode.unwrap_or(Mode::Free);
-        match self.rooms.get(&join.room) {
-            Some(room) => room.admit(&join)?,
-            None if mode == Mode::Race && !self.in_process_referees && !session.can_referee => {
-                let text = "this relay has no referees and you cannot referee: make the race room \
-                            from a launcher, or use `minirace serve`";
-                return Err(Fault::new("no_referee", text));
-            }
-            None => {}
-        }
-        self.release(key, LeftReason::Leave);
-
-        let Join { room: name, capacity, password, .. } = join;
-        if let Some(room) = self.rooms.get_mut(&name) {
-            room.seat(key);
-        } else {
-            let (members, last_member) = (Vec::new(), MemberId::MIN);
-            let mut room = Room {
-                mode,
-                capacity,
-                password,
-                members,
-                host: key,
-                referee: None,
-                last_member,
-                busy: false,
-            };
-            let maker = room.seat(key);
-            room.referee = (mode == Mode::Race).then(|| {
-                if self.in_process_referees { self.summon_referee(now_ms, &name) } else { maker }
-            });
-            tracing::info!(room = ?name, ?mode, "room opened");
-            self.rooms.insert(name.clone(), room);
-        }
-        if let Some(session) = self.sessions.get_mut(&key) {
-            session.room = Some(name.clone());
-        }
-        self.announce(&name);
-        Ok(())
-    }
-
     pub(super) fn kick(&mut self, key: Key, message: &Envelope<'_>) -> Result<(), Fault> {
         let (_, room) = self.room_of(key)?;
         if room.host != key {
@@ -204,31 +91,21 @@ impl Board {
         })
     }
 
-    fn dissolve(&mut self, name: &str) {
+    pub(super) fn dissolve(&mut self, name: &str) {
         let Some(room) = self.rooms.remove(name) else { return };
         tracing::info!(room = ?name, "room closed");
+        self.ledger.return_room(room.maker);
         for seat in room.everyone() {
             self.release(seat.key, LeftReason::Closed);
         }
     }
 
-    fn is_in_process(&self, key: Key) -> bool {
+    pub(super) fn is_in_process(&self, key: Key) -> bool {
         let link = self.sessions.get(&key).and_then(|session| self.links.get(&session.link?));
         link.is_some_and(|link| link.entry == Entry::InProcess)
     }
 
-    fn summon_referee(&mut self, now_ms: u64, room: &Arc<str>) -> Seat {
-        let link = self.open(now_ms, Entry::InProcess);
-        let key = Key(self.next_serial());
-        let mut session = self.new_session(link, String::new());
-        (session.binary, session.room) = (true, Some(room.clone()));
-        let output = Output::Referee { link, session: session.id.clone(), room: room.clone() };
-        self.outputs.push_back(output);
-        self.attach(now_ms, link, key, session);
-        Seat { key, member: MemberId::MIN }
-    }
-
-    fn send_roster(&mut self, name: &str, wanted: impl Fn(&Seat) -> bool) {
+    pub(super) fn send_roster(&mut self, name: &str, wanted: impl Fn(&Seat) -> bool) {
         let Some(room) = self.rooms.get(name) else { return };
         let id = |key: Key| self.sessions.get(&key).map(|session| &session.id);
         let entry = |seat: &Seat| {
@@ -241,7 +118,7 @@ impl Board {
                 "binary": session.binary,
             }))
         };
-        let data = json!({
+        let mut data = json!({
             "mode": room.mode,
             "capacity": room.capacity,
             "host": id(room.host),
@@ -249,6 +126,9 @@ impl Board {
             "referee_member": room.referee.map(|seat| seat.member),
             "members": room.members.iter().filter_map(entry).collect::<Value>(),
         });
+        if self.is_draining {
+            data["draining"] = true.into();
+        }
         let (name, data) = (json!(name), data.to_string());
         let letter = |seat: Seat| {
             let to = json!(id(seat.key));

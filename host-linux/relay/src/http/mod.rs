@@ -1,7 +1,8 @@
 //! The HTTP port: the relay's own routes and the embedding program's, behind the same checks.
 
 mod origin;
-mod socket;
+mod proxy;
+mod tls;
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
@@ -18,29 +19,78 @@ use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 pub use self::origin::{Origin, check_origin};
-use self::socket::Socket;
+use self::proxy::Source;
+pub(crate) use self::tls::Certificate;
+pub use self::tls::Tls;
 use crate::Config;
+use crate::address::is_within;
+use crate::gate::{Crowded, Pass};
 use crate::limits::{HTTP_LIFE, MAX_HTTP_HEAD_BYTES, UPGRADE_TIMEOUT};
+use crate::listen::turn_away;
+use crate::socket::Socket;
+
+/// The first byte of every TLS connection.
+const TLS_HANDSHAKE: u8 = 22;
 
 pub(crate) struct Site {
     pub config: Config,
+    pub certificate: Option<Arc<Certificate>>,
     pub router: Router,
     pub stop: CancellationToken,
 }
 
+/// What all the requests on one socket share.
+struct Visit {
+    peer: SocketAddr,
+    pass: Arc<Pass>,
+    /// It came to a loopback address, and no certificate vouches for the name that it used.
+    private: bool,
+}
+
 impl Site {
+    pub async fn serve(self: Arc<Self>, stream: TcpStream, peer: SocketAddr, pass: Arc<Pass>) {
+        let is_local = stream.local_addr().is_ok_and(|it| it.ip().to_canonical().is_loopback());
+        let private = is_local && self.certificate.is_none();
+        let socket = |stream| Socket::new(stream, pass.clone(), self.stop.clone());
+        let visit = Visit { peer, pass: pass.clone(), private };
+        let Some(certificate) = &self.certificate else {
+            return self.converse(socket(stream), &visit).await;
+        };
+        let (deadline, mut first) = (Instant::now() + UPGRADE_TIMEOUT, [0]);
+        let Ok(Ok(1)) = timeout_at(deadline, stream.peek(&mut first)).await else { return };
+        if first != [TLS_HANDSHAKE] {
+            let text = "this port speaks TLS; use https:// or wss://";
+            return turn_away(stream, &bare_answer(StatusCode::BAD_REQUEST, text)).await;
+        }
+        // Boxed, so that a relay without TLS does not pay for its state in every task.
+        let secure = async {
+            match timeout_at(deadline, certificate.acceptor().accept(socket(stream))).await {
+                Ok(Ok(stream)) => self.converse(stream, &visit).await,
+                Ok(Err(error)) => tracing::debug!(%peer, %error, "the TLS handshake failed"),
+                Err(_) => tracing::debug!(%peer, "the TLS handshake took too long"),
+            }
+        };
+        Box::pin(secure).await;
+    }
+
+    /// What a socket that is not let in gets. A TLS handshake is more than it should cost.
+    pub fn refusal(&self, why: Crowded) -> Vec<u8> {
+        if self.certificate.is_some() { Vec::new() } else { bare_answer(status(why), why.text()) }
+    }
+
     /// Serves HTTP until the connection is upgraded. `axum::serve` would bound neither its time nor
     /// its life after shutdown.
-    pub async fn serve(self: Arc<Self>, stream: TcpStream, peer: SocketAddr) {
-        let private =
-            stream.local_addr().is_ok_and(|local| local.ip().to_canonical().is_loopback());
-        let socket = Socket::new(stream, self.stop.clone());
-        let service = service_fn(|request| self.respond(request, peer, private));
+    async fn converse<S>(&self, socket: S, visit: &Visit)
+    where
+        S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    {
+        let service = service_fn(|request| self.respond(request, visit));
         let mut connection = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
@@ -58,16 +108,44 @@ impl Site {
     async fn respond(
         &self,
         mut request: Request<Incoming>,
-        peer: SocketAddr,
-        private: bool,
+        visit: &Visit,
     ) -> Result<Response, Infallible> {
-        if request.headers().contains_key(UPGRADE)
-            && let Err(text) =
-                check_origin(request.headers(), &self.config.allowed_origins, private)
+        let (config, headers) = (&self.config, request.headers());
+        let source = proxy::source(headers, visit.peer.ip(), &config.trusted_proxies);
+        let (client, private) = match source {
+            Source::Forwarded(ip) => (SocketAddr::new(ip, 0), false),
+            Source::Direct | Source::Unknown => (visit.peer, visit.private),
+        };
+        if headers.contains_key(UPGRADE) {
+            if let Err(text) = check_origin(headers, &config.allowed_origins, private) {
+                return Ok((StatusCode::FORBIDDEN, text).into_response());
+            }
+            // From here on, even a proxy's socket serves one client only.
+            if let Err(why) = visit.pass.charge(client.ip()) {
+                return Ok((status(why), why.text()).into_response());
+            }
+        }
+        if request.uri().path() == "/metrics"
+            && (source == Source::Unknown || !is_within(&config.metrics_readers, client.ip()))
         {
+            let text = "you may not read the metrics; see --allow-metrics and --trust-proxy";
             return Ok((StatusCode::FORBIDDEN, text).into_response());
         }
-        request.extensions_mut().insert(ConnectInfo(peer));
+        request.extensions_mut().insert(ConnectInfo(client));
+        request.extensions_mut().insert(visit.pass.clone());
         TowerToHyperService::new(self.router.clone()).call(request).await
     }
+}
+
+fn status(why: Crowded) -> StatusCode {
+    match why {
+        Crowded::Relay => StatusCode::SERVICE_UNAVAILABLE,
+        Crowded::Address => StatusCode::TOO_MANY_REQUESTS,
+    }
+}
+
+/// An answer to a request that was never read.
+fn bare_answer(status: StatusCode, text: &str) -> Vec<u8> {
+    let head = format!("content-type: text/plain\r\ncontent-length: {}", text.len());
+    format!("HTTP/1.1 {status}\r\nconnection: close\r\n{head}\r\n\r\n{text}").into()
 }

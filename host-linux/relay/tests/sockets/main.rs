@@ -2,6 +2,8 @@
 
 mod entries;
 mod leaks;
+mod limits;
+mod monitor;
 mod web;
 
 use std::time::Duration;

@@ -29,6 +29,7 @@ struct Room {
     house: Arc<House>,
     referee: Option<RoomReferee>,
     guests: BTreeMap<u16, Guest>,
+    draining: bool,
 }
 
 fn parse(message: &Value) -> Event {
@@ -37,7 +38,13 @@ fn parse(message: &Value) -> Event {
 
 impl Room {
     fn new() -> Self {
-        Self { clock: Clock::new(), house: Arc::default(), referee: None, guests: BTreeMap::new() }
+        Self {
+            clock: Clock::new(),
+            house: Arc::default(),
+            referee: None,
+            guests: BTreeMap::new(),
+            draining: false,
+        }
     }
 
     fn join_thin(&mut self, member: u16) {
@@ -73,7 +80,8 @@ impl Room {
         let roster = |to: &str| {
             parse(&json!({"type": "roster", "room": "r", "to": to, "data": {
                 "mode": "race", "capacity": 16, "host": members[0]["session"],
-                "referee": "s0", "referee_member": 0, "members": members}}))
+                "referee": "s0", "referee_member": 0, "members": members,
+                "draining": self.draining}}))
         };
         for guest in self.guests.values_mut() {
             if let Some(launcher) = &mut guest.launcher {

@@ -90,3 +90,19 @@ async fn a_malformed_input_names_its_fault() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn on_a_draining_server_a_race_finishes_and_the_next_does_not_start() {
+    let mut room = racing_alone().await;
+    room.draining = true;
+    room.announce();
+    room.event(1, "E_FINISH").await;
+    assert!(room.all(1, "error").is_empty());
+
+    room.say(1, setup(json!({"laps": 2})));
+    room.run(1.0).await;
+    room.say(1, ready());
+    assert_eq!(room.error(1).await["code"], "draining");
+    room.run(5.0).await;
+    assert_eq!(room.last(1, "race")["data"]["phase"], "waiting");
+}

@@ -71,3 +71,16 @@ fn a_lane_ends_with_its_link_and_a_thin_client_gets_none() {
     assert_eq!(bench.hello(json!({"udp": true})).welcome.get("udp"), None);
     assert_eq!(bench.board.stats().lanes, 1);
 }
+
+#[test]
+fn datagrams_past_the_rate_are_dropped_and_the_connection_stays() {
+    let (mut bench, [ada, bob], mut lane) = two();
+    for _ in 0..10_100 {
+        let up = seal(&bench, &mut lane);
+        arrive(&mut bench, 1, &up);
+    }
+    // Two probes came first.
+    assert_eq!((bench.raw(&bob).len(), bench.board.tally.datagrams_too_fast), (9998, 102));
+    bench.send(&ada, bare("ping"));
+    assert_eq!(bench.last(&ada)["type"], "pong");
+}

@@ -3,13 +3,15 @@
 mod bad_input;
 mod forwarding;
 mod lanes;
+mod limits;
 mod liveness;
 mod no_heap;
+mod nodes;
 mod referees;
 mod rooms;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -27,6 +29,8 @@ const GRACE_MS: u64 = 5000;
 struct Bench {
     board: Board,
     now_ms: u64,
+    /// Where new links come from.
+    address: IpAddr,
     frames: BTreeMap<LinkId, Vec<(Bytes, Delivery)>>,
     closed: BTreeSet<LinkId>,
     pings: Vec<LinkId>,
@@ -47,15 +51,20 @@ impl Bench {
     }
 
     fn with(token: Option<&str>, referees: bool, seed: u8) -> Self {
+        let config = Config { token: token.map(str::to_owned), ..Config::default() };
+        Self::configured(config, referees, seed)
+    }
+
+    fn configured(config: Config, referees: bool, seed: u8) -> Self {
         let config = Config {
             timeout: Duration::from_millis(TIMEOUT_MS),
             grace: Duration::from_millis(GRACE_MS),
-            token: token.map(str::to_owned),
-            ..Config::default()
+            ..config
         };
         Self {
             board: Board::new(&config, 7777, referees, [seed; 32]),
             now_ms: 0,
+            address: [192, 0, 2, 1].into(),
             frames: BTreeMap::new(),
             closed: BTreeSet::new(),
             pings: Vec::new(),
@@ -72,6 +81,7 @@ impl Bench {
                     assert!(!self.closed.contains(&link), "a frame for a closed link");
                     self.frames.entry(link).or_default().push((payload, delivery));
                 }
+                Output::Ask => {}
                 Output::Ping(link) => self.pings.push(link),
                 Output::Close(link) => assert!(self.closed.insert(link), "closed twice"),
                 Output::Datagram { to, sealed } => self.datagrams.push((to, sealed)),
@@ -98,7 +108,7 @@ impl Bench {
     }
 
     fn open(&mut self, entry: Entry) -> Client {
-        let link = self.board.open(self.now_ms, entry);
+        let link = self.board.open(self.now_ms, entry, self.address.into());
         Client { link, session: Value::Null, welcome: Value::Null }
     }
 

@@ -34,19 +34,6 @@ fn welcome_never_repeats_an_id_or_a_secret_even_after_a_restart() {
 }
 
 #[test]
-fn hello_is_refused_when_the_relay_is_full() {
-    let mut bench = Bench::new();
-    for _ in 0..crate::limits::MAX_SESSIONS {
-        let link = bench.board.open(0, Entry::Tcp);
-        let session = bench.board.new_session(link, String::new());
-        bench.board.attach(0, link, super::super::Key(link.0), session);
-    }
-    let client = bench.open(Entry::Tcp);
-    let hello = json!({"type": "hello", "data": {"version": 1}});
-    assert_eq!(bench.refusal(&client, hello), "relay_full");
-}
-
-#[test]
 fn roster_goes_to_everyone_and_tells_thin_clients_from_core_ones() {
     let mut bench = Bench::new();
     let [ada] = bench.room(json!({"name": "Ada", "binary": true}), json!([]));

@@ -1,21 +1,29 @@
-//! A socket that ends with the relay, whoever holds it after an upgrade.
+//! An accepted socket. Whoever holds it, it counts as open, its reads are measured, and it ends
+//! with the relay.
 
 use std::io;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
+use tokio::time::{Sleep, sleep};
 use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 
-pub(super) struct Socket {
+use crate::gate::Pass;
+use crate::limits::TICK;
+
+pub(crate) struct Socket {
+    pass: Arc<Pass>,
     stream: TcpStream,
     stopped: Pin<Box<WaitForCancellationFutureOwned>>,
+    pause: Option<Pin<Box<Sleep>>>,
 }
 
 impl Socket {
-    pub fn new(stream: TcpStream, stop: CancellationToken) -> Self {
-        Self { stream, stopped: Box::pin(stop.cancelled_owned()) }
+    pub fn new(stream: TcpStream, pass: Arc<Pass>, stop: CancellationToken) -> Self {
+        Self { pass, stream, stopped: Box::pin(stop.cancelled_owned()), pause: None }
     }
 
     /// Turns a wait into an error once the relay has stopped.
@@ -37,7 +45,13 @@ impl AsyncRead for Socket {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
+        while self.pass.must_wait_for_memory() {
+            ready!(self.pause.get_or_insert_with(|| Box::pin(sleep(TICK))).as_mut().poll(context));
+            self.pause = None;
+        }
+        let before = buffer.filled().len();
         let poll = Pin::new(&mut self.stream).poll_read(context, buffer);
+        self.pass.note_read(buffer.filled().len() - before);
         self.unless_stopped(context, poll)
     }
 }

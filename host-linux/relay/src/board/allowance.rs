@@ -1,0 +1,165 @@
+//! How often a connection or an address may do something.
+
+use std::collections::HashMap;
+
+use minirace_member::transport::Fault;
+
+use crate::Config;
+use crate::address::Address;
+use crate::limits::{MAX_ACCOUNTS, MESSAGE_BURST_S, MESSAGE_UNIT_BYTES};
+
+/// A steady rate, and how far ahead of it one may run.
+#[derive(Clone, Copy)]
+pub(super) struct Rate {
+    cost_ns: u64,
+    burst_ns: u64,
+}
+
+impl Rate {
+    pub fn messages(per_second: u32) -> Self {
+        Self::new(u64::from(per_second) * MESSAGE_BURST_S, MESSAGE_BURST_S)
+    }
+
+    /// `count` at once, and as many again in every `span_s`.
+    fn new(count: u64, span_s: u64) -> Self {
+        let cost_ns = span_s * 1_000_000_000 / count.max(1);
+        Self { cost_ns, burst_ns: cost_ns * count }
+    }
+}
+
+/// A token bucket, kept as the time at which it will be full again.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Allowance {
+    full_at_ns: u64,
+}
+
+impl Allowance {
+    pub fn take_message(&mut self, now_ms: u64, rate: Rate, len: usize) -> bool {
+        // Even at the lowest rate, one message of the largest size can pass.
+        let cost_ns = rate.cost_ns * (1 + len / MESSAGE_UNIT_BYTES) as u64;
+        self.take(now_ms, Rate { cost_ns: cost_ns.min(rate.burst_ns), ..rate })
+    }
+
+    fn take(&mut self, now_ms: u64, rate: Rate) -> bool {
+        let now_ns = now_ms * 1_000_000;
+        let full_at_ns = self.full_at_ns.max(now_ns) + rate.cost_ns;
+        let is_allowed = full_at_ns <= now_ns + rate.burst_ns;
+        if is_allowed {
+            self.full_at_ns = full_at_ns;
+        }
+        is_allowed
+    }
+
+    fn is_spent(mut self, now_ms: u64, rate: Rate) -> bool {
+        !self.take(now_ms, rate)
+    }
+
+    fn is_full(self, now_ms: u64) -> bool {
+        self.full_at_ns <= now_ms * 1_000_000
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Account {
+    wrong_secrets: Allowance,
+    unknown_rooms: Allowance,
+    /// Those that it made, and that are still open.
+    rooms: usize,
+}
+
+/// What each address has used.
+///
+/// An address that has spent its guesses is refused even when it is right: if only wrong guesses
+/// were refused, it could go on guessing.
+pub(super) struct Ledger {
+    secret_rate: Rate,
+    room_rate: Rate,
+    max_rooms: usize,
+    accounts: HashMap<Address, Account>,
+    tidied_ms: u64,
+}
+
+impl Ledger {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            secret_rate: Rate::new(config.max_guesses.into(), 60),
+            room_rate: Rate::new(config.max_rooms_per_address as u64, 60),
+            max_rooms: config.max_rooms_per_address,
+            accounts: HashMap::new(),
+            tidied_ms: 0,
+        }
+    }
+
+    /// Passes on whether a token or a password was right, unless the address may not find that out.
+    pub fn judge_guess(&mut self, now_ms: u64, by: Address, is_right: bool) -> Result<bool, Fault> {
+        let rate = self.secret_rate;
+        if self.account(by).wrong_secrets.is_spent(now_ms, rate) {
+            let text = "too many wrong passwords or tokens came from your address; wait a minute";
+            return Err(Fault::new("too_many_guesses", text));
+        }
+        if !is_right {
+            self.account_mut(by).wrong_secrets.take(now_ms, rate);
+        }
+        Ok(is_right)
+    }
+
+    pub fn check_join(&self, now_ms: u64, by: Address) -> Result<(), Fault> {
+        if self.account(by).unknown_rooms.is_spent(now_ms, self.room_rate) {
+            let text = "your address has asked for too many new rooms; wait a minute";
+            return Err(Fault::new("too_many_guesses", text));
+        }
+        Ok(())
+    }
+
+    /// A join named a room that does not exist, as every wrong guess at a room's code does.
+    pub fn note_unknown_room(&mut self, now_ms: u64, by: Address) {
+        let rate = self.room_rate;
+        self.account_mut(by).unknown_rooms.take(now_ms, rate);
+    }
+
+    /// Returns the account to give the room back to.
+    pub fn take_room(&mut self, by: Address) -> Result<Address, Fault> {
+        let (max_rooms, holder) = (self.max_rooms, self.holder(by));
+        let account = self.account_mut(holder);
+        if account.rooms >= max_rooms {
+            let text = format!("your address has {max_rooms} rooms open, which is its limit");
+            return Err(Fault::new("too_many_rooms", text));
+        }
+        account.rooms += 1;
+        Ok(holder)
+    }
+
+    pub fn return_room(&mut self, holder: Address) {
+        self.accounts.entry(holder).and_modify(|account| account.rooms -= 1);
+    }
+
+    /// Forgets, once a second, the addresses that owe nothing.
+    pub fn tidy(&mut self, now_ms: u64) {
+        if now_ms >= self.tidied_ms + 1000 {
+            self.tidied_ms = now_ms;
+            self.accounts.retain(|_, it| {
+                it.rooms > 0
+                    || !it.wrong_secrets.is_full(now_ms)
+                    || !it.unknown_rooms.is_full(now_ms)
+            });
+        }
+    }
+
+    #[cfg(test)]
+    pub fn is_empty(&self) -> bool {
+        self.accounts.is_empty()
+    }
+
+    fn holder(&self, address: Address) -> Address {
+        let has_space = self.accounts.len() < MAX_ACCOUNTS || self.accounts.contains_key(&address);
+        if has_space { address } else { Address::NONE }
+    }
+
+    fn account(&self, address: Address) -> Account {
+        self.accounts.get(&self.holder(address)).copied().unwrap_or_default()
+    }
+
+    fn account_mut(&mut self, address: Address) -> &mut Account {
+        self.accounts.entry(self.holder(address)).or_default()
+    }
+}

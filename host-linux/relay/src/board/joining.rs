@@ -1,0 +1,172 @@
+//! Entering a room, and making it if it is new.
+
+use std::sync::Arc;
+
+use minirace_member::transport::{Envelope, Fault};
+use minirace_member::{LeftReason, MemberId, Mode};
+use serde_json::json;
+
+use super::handshake::admits;
+use super::{Board, Entry, Key, Output, Room, Seat};
+use crate::address::Address;
+use crate::limits::{CAPACITY, DEFAULT_CAPACITY, MAX_SECRET_BYTES};
+
+pub(super) struct Join {
+    pub room: Arc<str>,
+    mode: Option<Mode>,
+    capacity: usize,
+    password: Option<String>,
+}
+
+impl Join {
+    fn parse(message: &Envelope<'_>) -> Result<Self, Fault> {
+        let room = message.room.as_deref().filter(|room| !room.is_empty());
+        let room = room.ok_or_else(|| Fault::new("bad_field", "`join` needs a `room`"))?;
+        let data = message.data()?;
+        let range = format!("a whole number from {} to {}", CAPACITY.start(), CAPACITY.end());
+        let capacity = data.get("capacity", &range)?.unwrap_or(DEFAULT_CAPACITY);
+        if !CAPACITY.contains(&capacity) {
+            return Err(Fault::new("bad_field", format!("`capacity` must be {range}")));
+        }
+        Ok(Self {
+            room: room.into(),
+            mode: data.get("mode", r#""free" or "race""#)?,
+            capacity,
+            password: data.text("password", MAX_SECRET_BYTES)?.filter(|text| !text.is_empty()),
+        })
+    }
+}
+
+impl Room {
+    fn admit(&self, join: &Join, has_password: bool) -> Result<(), Fault> {
+        if !has_password {
+            Err(Fault::new("bad_password", "the room's password is missing or wrong"))
+        } else if join.mode.is_some_and(|mode| mode != self.mode) {
+            let text =
+                format!("the room's mode is {}; ask for that, or for none", json!(self.mode));
+            Err(Fault::new("wrong_mode", text))
+        } else if self.members.len() >= self.capacity {
+            Err(Fault::new("room_full", format!("the room is full: it holds {}", self.capacity)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Numbers count up and wrap, so one returns only after some 65,000 other joins.
+    fn seat(&mut self, key: Key) -> Seat {
+        loop {
+            self.last_member = MemberId::new(self.last_member.get() + 1).unwrap_or(MemberId::MIN);
+            if self.everyone().all(|seat| seat.member != self.last_member) {
+                let seat = Seat { key, member: self.last_member };
+                self.members.push(seat);
+                return seat;
+            }
+        }
+    }
+}
+
+impl Board {
+    pub(super) fn join(
+        &mut self,
+        now_ms: u64,
+        key: Key,
+        message: &Envelope<'_>,
+    ) -> Result<(), Fault> {
+        let join = Join::parse(message)?;
+        let Some(session) = self.sessions.get(&key) else { return Ok(()) };
+        if session.room.as_ref() == Some(&join.room) {
+            self.send_roster(&join.room, |seat| seat.key == key);
+            return Ok(());
+        }
+        if self.is_in_process(key) {
+            return Err(Fault::new("not_allowed", "the server's referee cannot change rooms"));
+        }
+        self.ledger.check_join(now_ms, self.address_of(key))?;
+        match session.link {
+            Some(link) if self.node.is_some() && !self.rooms.contains_key(&join.room) => {
+                self.ask(now_ms, link, key, join);
+                Ok(())
+            }
+            _ => self.enter(now_ms, key, join),
+        }
+    }
+
+    /// Carries out a `join` of a room that is this node's, or may be.
+    pub(super) fn enter(&mut self, now_ms: u64, key: Key, join: Join) -> Result<(), Fault> {
+        let (name, address) = (join.room.clone(), self.address_of(key));
+        if let Some(room) = self.rooms.get(&name) {
+            let mut has_password = admits(room.password.as_deref(), join.password.as_deref());
+            if room.password.is_some() && join.password.is_some() {
+                has_password = self.ledger.judge_guess(now_ms, address, has_password)?;
+            }
+            room.admit(&join, has_password)?;
+            self.release(key, LeftReason::Leave);
+            self.rooms.get_mut(&name).map(|room| room.seat(key));
+        } else {
+            self.ledger.note_unknown_room(now_ms, address);
+            self.make_room(now_ms, key, join)?;
+        }
+        if let Some(session) = self.sessions.get_mut(&key) {
+            session.room = Some(name.clone());
+        }
+        self.announce(&name);
+        Ok(())
+    }
+
+    /// Why this node makes no room.
+    pub(super) fn no_space(&self) -> Fault {
+        if self.is_draining {
+            let text = "the server is about to stop, and makes no new rooms; try again shortly";
+            return Fault::new("draining", text);
+        }
+        let text =
+            "the server is full, and makes no new rooms; join an open one, or try again later";
+        Fault::new("too_many_rooms", text)
+    }
+
+    fn make_room(&mut self, now_ms: u64, key: Key, join: Join) -> Result<(), Fault> {
+        let Join { room: name, mode, capacity, password } = join;
+        let mode = mode.unwrap_or(Mode::Free);
+        let can_referee = self.sessions.get(&key).is_some_and(|session| session.can_referee);
+        if mode == Mode::Race && !self.in_process_referees && !can_referee {
+            let text = "this relay has no referees and you cannot referee: make the race room \
+                        from a launcher, or use `minirace serve`";
+            return Err(Fault::new("no_referee", text));
+        }
+        if self.spare_rooms() == 0 {
+            return Err(self.no_space());
+        }
+        let maker = self.ledger.take_room(self.address_of(key))?;
+        self.release(key, LeftReason::Leave);
+
+        let mut room = Room {
+            mode,
+            capacity,
+            password,
+            members: Vec::new(),
+            host: key,
+            referee: None,
+            last_member: MemberId::MIN,
+            busy: false,
+            maker,
+        };
+        let seat = room.seat(key);
+        room.referee = (mode == Mode::Race).then(|| {
+            if self.in_process_referees { self.summon_referee(now_ms, &name) } else { seat }
+        });
+        tracing::info!(room = ?name, ?mode, "room opened");
+        self.rooms.insert(name, room);
+        Ok(())
+    }
+
+    fn summon_referee(&mut self, now_ms: u64, room: &Arc<str>) -> Seat {
+        let link = self.open(now_ms, Entry::InProcess, Address::NONE);
+        let key = Key(self.next_serial());
+        let mut session = self.new_session(link, String::new());
+        (session.binary, session.room) = (true, Some(room.clone()));
+        let output = Output::Referee { link, session: session.id.clone(), room: room.clone() };
+        self.outputs.push_back(output);
+        self.attach(now_ms, link, key, session);
+        Seat { key, member: MemberId::MIN }
+    }
+}

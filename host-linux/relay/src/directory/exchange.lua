@@ -1,0 +1,52 @@
+-- One node's Request, which Redis runs as a whole, and its Reply. mod.rs explains both.
+-- ARGV: the node, the lease and the pulse in ms, its spare rooms, how many rooms it releases and
+-- keeps, and then the rooms to release, keep and ask about.
+local me, lease_ms, pulse_ms = ARGV[1], ARGV[2], ARGV[3]
+local spare_rooms, releases, keeps = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+local PULSE, SETTLING, SPARE, ROOM = "minirace:1:pulse", "minirace:1:settling", "minirace:1:spare", "minirace:1:room:"
+
+-- The pulse ends before any live node's leases do. Without it, Redis is new, was emptied or was out
+-- of reach, and a room with no lease may still have an owner.
+if redis.call("EXISTS", PULSE) == 0 then
+  redis.call("SET", SETTLING, "", "PX", lease_ms)
+end
+redis.call("SET", PULSE, "", "PX", pulse_ms)
+local is_settling = redis.call("EXISTS", SETTLING) == 1
+
+---@param room string
+---@param may_take boolean
+---@return string
+local function owner_of(room, may_take)
+  local owner = redis.call("GET", ROOM .. room)
+  if owner == me or (not owner and may_take) then
+    redis.call("SET", ROOM .. room, me, "PX", lease_ms)
+    return me
+  end
+  return owner or ""
+end
+
+local lost, owners = {}, {}
+for index = 7, #ARGV do
+  local room, number = ARGV[index], index - 6
+  if number <= releases then
+    if redis.call("GET", ROOM .. room) == me then
+      redis.call("DEL", ROOM .. room)
+    end
+  elseif number <= releases + keeps then
+    if owner_of(room, true) ~= me then
+      lost[#lost + 1] = room
+    end
+  else
+    owners[#owners + 1] = owner_of(room, spare_rooms > 0 and not is_settling)
+  end
+end
+
+local most, spare = string.match(redis.call("GET", SPARE) or "0 ", "^(%d+) (.*)$")
+if spare == me and spare_rooms == 0 then
+  redis.call("DEL", SPARE)
+  spare = ""
+elseif spare == me or spare_rooms > tonumber(most) then
+  redis.call("SET", SPARE, ARGV[4] .. " " .. me, "PX", pulse_ms)
+  spare = me
+end
+return { lost, owners, spare, is_settling and 1 or 0 }

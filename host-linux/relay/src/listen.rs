@@ -1,0 +1,83 @@
+//! Binding the ports, and letting sockets in or turning them away.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use socket2::SockRef;
+use tokio::io::{AsyncWriteExt, copy, sink};
+use tokio::net::{TcpListener, TcpSocket, TcpStream, UdpSocket};
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
+
+use crate::gate::{Crowded, Gate, Pass};
+use crate::limits::{ACCEPT_PAUSE, BACKLOG, LINGER, MAX_TURNED_AWAY, UDP_BUFFER_BYTES};
+use crate::server::Tasks;
+
+pub(crate) fn bind_tcp(address: SocketAddr) -> io::Result<(TcpListener, u16)> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+    // On Windows this would let a second program take the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    let port = socket.local_addr()?.port();
+    Ok((socket.listen(BACKLOG)?, port))
+}
+
+pub(crate) async fn bind_udp(address: SocketAddr) -> io::Result<(Arc<UdpSocket>, u16)> {
+    let socket = UdpSocket::bind(address).await?;
+    // Linux gives as much as it allows, and other systems refuse a size that is too large.
+    let (options, sizes) = (SockRef::from(&socket), (0..4).map(|half| UDP_BUFFER_BYTES >> half));
+    sizes.clone().find(|&size| options.set_recv_buffer_size(size).is_ok());
+    sizes.clone().find(|&size| options.set_send_buffer_size(size).is_ok());
+    let bytes = options.recv_buffer_size()?;
+    if bytes < UDP_BUFFER_BYTES && !address.ip().is_loopback() {
+        tracing::info!(bytes, "the UDP buffer is small for a busy server; raise net.core.rmem_max");
+    }
+    // Sends never wait, and would fail until the runtime has seen the socket ready once.
+    socket.writable().await?;
+    let port = socket.local_addr()?.port();
+    Ok((Arc::new(socket), port))
+}
+
+/// Serves each socket that the gate lets in, and tells the others why not with `refusal`.
+pub(crate) async fn accept<F>(
+    listener: TcpListener,
+    gate: Arc<Gate>,
+    sockets: Tasks,
+    refusal: impl Fn(Crowded) -> Vec<u8>,
+    serve: impl Fn(TcpStream, SocketAddr, Arc<Pass>) -> F,
+) where
+    F: Future<Output = ()> + Send + 'static,
+{
+    let turns = Arc::new(Semaphore::new(MAX_TURNED_AWAY));
+    loop {
+        match listener.accept().await {
+            Ok((socket, peer)) => match (gate.admit(peer.ip()), socket.set_nodelay(true)) {
+                (_, Err(error)) => tracing::debug!(%peer, %error, "connection lost at once"),
+                (Ok(pass), _) => sockets.spawn(serve(socket, peer, pass)),
+                (Err(why), _) => {
+                    let Ok(turn) = turns.clone().try_acquire_owned() else { continue };
+                    let words = refusal(why);
+                    sockets.spawn(async move {
+                        turn_away(socket, &words).await;
+                        drop(turn);
+                    });
+                }
+            },
+            Err(error) => {
+                tracing::warn!(%error, "cannot accept a connection");
+                sleep(ACCEPT_PAUSE).await;
+            }
+        }
+    }
+}
+
+/// Writes `words`, and discards what comes until the other end has read them.
+pub(crate) async fn turn_away(mut socket: TcpStream, words: &[u8]) {
+    let exchange = async {
+        socket.write_all(words).await?;
+        socket.shutdown().await?;
+        copy(&mut socket, &mut sink()).await
+    };
+    _ = timeout(LINGER, exchange).await;
+}
