@@ -56,6 +56,11 @@ fn a_welcome_tells_a_resume_from_a_lost_place_and_a_restart() {
     assert!(client.poll_ping(0).unwrap().is_some(), "a resume is confirmed at once");
     assert_eq!(welcome(&mut client, "a", false), Continuity::Lapsed);
     assert_eq!(welcome(&mut client, "b", false), Continuity::Restarted);
+
+    hello(&mut client);
+    let node = welcome_json("c", false).replace(r#""run""#, r#""node":{"tcp":"tcp://c:1"},"run""#);
+    let welcomed = client.handle_frame(0, node.as_bytes());
+    assert!(matches!(welcomed, Ok(Incoming::Welcome { continuity: Continuity::Elsewhere, .. })));
 }
 
 #[test]
