@@ -9,11 +9,13 @@ function carAfter(metres) {
   const [side, share] = [Math.floor(metres / 100), (metres % 100) / 100];
   const [from, to] = [CORNERS[side % 4], CORNERS[(side + 1) % 4]];
   const pos = from.map((start, axis) => start + (to[axis] - start) * share);
-  return { pos, lap: 1 + Math.floor(side / 4), checkpoint: (side + 1) % 4, status: "racing" };
+  return { id: 1, pos, lap: 1 + Math.floor(side / 4), checkpoint: (side + 1) % 4, status: "racing" };
 }
 
 test("a gap holds between checkpoints and across the line, and is unknown after a seek", () => {
-  const gaps = Object.assign(new Gaps(), { gates: CORNERS.map((pos) => ({ pos })) });
+  const gaps = new Gaps();
+  gaps.setTrack({ checkpoints: CORNERS.map((pos) => ({ pos })) });
+  gaps.note({ tick: 0, cars: [{ id: 1, pos: [0, 5], lap: 1, checkpoint: 0, status: "racing" }] });
   for (let tick = 0; tick < 900; tick++) {
     const follower = carAfter(Math.max(tick - 45, 0));
     gaps.note({ tick, cars: [carAfter(tick), follower] });

@@ -82,6 +82,8 @@ test("play is racing bots after one click, and a latecomer watches", async (t) =
     [],
   );
 
+  await page.waitForSelector("#tower span:has-text('+')");
+
   const late = await rig.open(`${server.url}?engine=wasm#room=${(await seen(page, "status")).room}`);
   await late.click("#go");
   await late.waitForSelector("#watching:visible");

@@ -1,6 +1,7 @@
 // Time gaps between cars: how long ago the leader had come as far.
 
-import { clamp, distance, mix } from "../geometry.js";
+import { mix } from "../geometry.js";
+import { Ground } from "./ground.js";
 
 /** @import { CarState, State, Track } from "../messages.js" */
 
@@ -11,22 +12,30 @@ const MAX_MARKS = 1800;
 const LONGEST_STEP_TICKS = 60;
 
 export class Gaps {
-  /** @type {Track["checkpoints"]} */
-  gates = [];
+  /** @type {Ground | null} */
+  #ground = null;
+  /** @type {Set<number>} */
+  #started = new Set();
   /** @type {{tick: number, progress: number}[]} The head of the race, whoever it was; oldest first. */
   #marks = [];
 
+  /** @param {Track} track */
+  setTrack(track) {
+    this.#ground = new Ground(track);
+  }
+
   clear() {
     this.#marks = [];
+    this.#started.clear();
   }
 
   /** @param {State} state */
   note({ tick, cars }) {
     const last = this.#marks.at(-1);
     if (last && (tick < last.tick || tick > last.tick + LONGEST_STEP_TICKS)) return this.clear();
-    if (this.gates.length === 0 || (last && tick < last.tick + MARK_EVERY_TICKS)) return;
+    if (last && tick < last.tick + MARK_EVERY_TICKS) return;
     const progress = Math.max(last?.progress ?? -Infinity, ...cars.map((car) => this.#progressOf(car)));
-    if (this.#marks.push({ tick, progress }) > MAX_MARKS) this.#marks.shift();
+    if (progress > -Infinity && this.#marks.push({ tick, progress }) > MAX_MARKS) this.#marks.shift();
   }
 
   /**
@@ -44,14 +53,13 @@ export class Gaps {
   }
 
   /**
-   * Checkpoints passed since the start, and the share of the way to the next.
+   * Laps since the start line, with their fraction; -Infinity for a car that may be on the grid.
    * @type {(car: CarState) => number}
    */
-  #progressOf({ lap, checkpoint, pos, status }) {
-    const count = this.gates.length;
-    if (status === "finished") return lap * count;
-    const behind = (checkpoint + count - 1) % count;
-    const [from, to] = [this.gates[behind].pos, this.gates[checkpoint % count].pos];
-    return (lap - 1) * count + behind + clamp(1 - distance(pos, to) / (distance(from, to) || 1), 0, 1);
+  #progressOf(car) {
+    if (car.status === "finished") return car.lap;
+    // Its next checkpoint is the line both on the grid and at the end of the first lap.
+    if (car.checkpoint > 0 || car.lap > 1) this.#started.add(car.id);
+    return this.#ground && this.#started.has(car.id) ? car.lap - 1 + this.#ground.shareOfLap(car) : -Infinity;
   }
 }

@@ -124,7 +124,7 @@ export class Hud {
   #hear(message) {
     if (message.type === "track") {
       this.#map.setCourse(courseOf(message.data));
-      this.#gaps.gates = message.data.checkpoints;
+      this.#gaps.setTrack(message.data);
     }
     if (message.type === "state") this.#gaps.note(message);
     if (message.type === "race" && message.data.phase !== "racing") this.#gaps.clear();
