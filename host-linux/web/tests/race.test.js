@@ -7,11 +7,15 @@ const tableOf = (page) => page.locator("#standings tr").allInnerTexts();
 test("a wasm page and a native page race from the lobby to the same results", async (t) => {
   const rig = Rig.for(t);
   const server = await rig.start("serve", ...ANY_PORTS);
-  const ada = await rig.open(`${server.url}?engine=wasm`);
+  // The browser takes this name for loopback, and the page takes it for another machine.
+  const remote = `http://den.localhost:${server.http}/`;
+  const ada = await rig.open(remote);
   await ada.fill("#name", "Ada");
   await ada.click("#create");
   await until(ada, (seen) => seen.race?.phase === "waiting");
   const code = await ada.innerText("#room-code");
+  assert.equal(await ada.inputValue("#link"), `${remote}#room=${code}`);
+  await until(ada, () => document.querySelector("#qr").naturalWidth > 0);
   const bo = await rig.open(server.url);
   await join(bo, "Bo", code.toLowerCase());
   const pages = [ada, bo];
