@@ -1,0 +1,45 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { createInterface } from "node:readline";
+import { test } from "node:test";
+import { ANY_PORTS, Rig, join, until, untilGreen } from "./rig.js";
+
+/** Starts an empty Redis, which cannot take port 0, and gives its URL. */
+async function startRedis(t, folder) {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  const redis = spawn("redis-server", ["--bind", "127.0.0.1", "--port", port, "--save", ""], { cwd: folder });
+  t.after(() => redis.kill("SIGKILL"));
+  for await (const line of createInterface(redis.stdout)) {
+    if (line.includes("Ready to accept")) return `redis://127.0.0.1:${port}`;
+  }
+  assert.fail("Redis did not start");
+}
+
+test("pages follow their room to another node, and are told when it dies", async (t) => {
+  const rig = Rig.for(t);
+  const flags = [...ANY_PORTS, `--directory=${await startRedis(t, rig.folder)}`];
+  const near = await rig.start("serve", ...flags);
+  const far = await rig.start("serve", ...flags, `--allow-origin=${near.url}`);
+  const pages = [];
+  for (const url of [far.url, `${near.url}?engine=wasm`, `${near.url}?engine=native`]) {
+    pages.push(await rig.open(url));
+    await join(pages.at(-1), "Ada", "0042");
+  }
+  await until(pages[0], (seen) => seen.roster.members.length === 3);
+  for (const page of pages) await page.click("#ready");
+  await Promise.all(pages.map(untilGreen));
+
+  await far.kill();
+  const [, wasm, native] = pages;
+  await Promise.all([
+    wasm.waitForSelector("#toasts :text('the room is gone')"),
+    until(native, (seen) => seen.left?.reason === "closed"),
+  ]);
+  for (const page of [wasm, native]) await join(page, "Ada", "0042");
+  await until(wasm, (seen) => seen.roster.members.length === 2);
+});
