@@ -58,7 +58,15 @@ fn rivals(scene: &Scene<'_>, place: Place) -> heapless::Vec<Rival, MAX_CARS> {
             })
         })
         .collect();
-    rivals.sort_unstable_by_key(|rival| (-rival.gap, rival.offset));
+    // For so few, the standard sort does the same with 3 KiB more code.
+    let key = |rival: &Rival| (-rival.gap, rival.offset);
+    for next in 1..rivals.len() {
+        let mut at = next;
+        while at > 0 && key(&rivals[at]) < key(&rivals[at - 1]) {
+            rivals.swap(at, at - 1);
+            at -= 1;
+        }
+    }
     rivals
 }
 

@@ -59,7 +59,7 @@ impl<S: TrackStore> Client<S> {
             room: None,
             fetch: Fetch::default(),
             sync: ClockSync::default(),
-            session: Session::NONE,
+            session: Session::none(),
             fault: None,
             desk: Desk::default(),
             step_cap: u32::MAX,

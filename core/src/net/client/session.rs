@@ -39,8 +39,10 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub const NONE: Self =
-        Self { role: Role::None, round: 0, countdown: Countdown::DONE, is_finish_told: false };
+    // A constant would take 8 KiB of a microcontroller's flash.
+    pub fn none() -> Self {
+        Self { role: Role::None, round: 0, countdown: Countdown::DONE, is_finish_told: false }
+    }
 
     pub fn end(&mut self) {
         self.role = Role::None;
