@@ -1,0 +1,223 @@
+//! The cabinet as a state machine with no I/O.
+
+mod display;
+mod flow;
+mod hands;
+mod linkage;
+mod menu;
+mod own_race;
+mod sender;
+
+#[cfg(test)]
+mod tests;
+
+use core::fmt;
+use core::time::Duration;
+
+use minirace_core::net::{ClientStats, Instant, RoomEvent};
+use minirace_core::{Checksum, Track, TrackData};
+
+use self::flow::Stage;
+use self::hands::Hands;
+use self::linkage::Linkage;
+use self::own_race::OwnRace;
+use self::sender::Sender;
+use crate::controls::Reading;
+use crate::force::{FULL_TORQUE, Feel};
+use crate::link::{Deframer, FrameError, MAX_FRAME_TO_CABINET_BYTES, ToCabinet};
+use crate::store::{Saved, StoreFault};
+
+/// After the last torque, the time for which the motor is sure to have been off.
+const MOTOR_AT_REST: Duration = Duration::from_millis(200);
+
+type Tracks<'t> = &'t [TrackData<&'t [u8]>];
+
+fn find_track(tracks: Tracks<'_>, hash: Checksum) -> Option<Track<'_>> {
+    tracks.iter().map(TrackData::track).find(|track| track.hash() == hash)
+}
+
+/// Attract mode, credits, races and the operator's menu. [`Board::poll`](crate::Board::poll) runs it.
+pub struct Cabinet<'t> {
+    tracks: Tracks<'t>,
+    saved: Saved,
+    stage: Stage,
+    hands: Hands,
+    room: Linkage<'t>,
+    /// The demonstration, a race against bots alone, or the results of any race.
+    own: Option<OwnRace<'t>>,
+    feel: Feel,
+    pushed_at: Instant,
+    deframer: Deframer<MAX_FRAME_TO_CABINET_BYTES>,
+    damaged_frames: u32,
+    sender: Sender,
+    store_fault: Option<StoreFault>,
+    has_operator_change: bool,
+    /// When a race was last aborted, and whether that returned a credit.
+    aborted: Option<(Instant, bool)>,
+}
+
+impl<'t> Cabinet<'t> {
+    /// A cabinet that has just been switched on, with the tracks in its flash and a link of `baud`.
+    ///
+    /// If the power went in mid-race, it gets back into that race or returns the credit.
+    // Inlined, so that a cabinet is built where it will stay and is never on the stack twice.
+    #[inline(always)]
+    pub fn new(now: Instant, tracks: &'t [TrackData<&'t [u8]>], saved: &Saved, baud: u32) -> Self {
+        Self {
+            tracks,
+            saved: *saved,
+            stage: Stage::after_power_on(now, saved),
+            hands: Hands::default(),
+            room: Linkage::new(tracks),
+            own: None,
+            feel: Feel::default(),
+            pushed_at: now,
+            deframer: Deframer::default(),
+            damaged_frames: 0,
+            sender: Sender::new(baud),
+            store_fault: None,
+            has_operator_change: false,
+            aborted: None,
+        }
+    }
+
+    /// The predicting client's figures, for the linked race in progress or the last one.
+    pub fn stats(&self) -> ClientStats {
+        self.room.client.stats()
+    }
+
+    // This and `handle_time` are kept apart, so that neither is on the stack under the other.
+    #[inline(never)]
+    pub(crate) fn handle_bytes(&mut self, now: Instant, bytes: &[u8]) {
+        for &byte in bytes {
+            match self.deframer.push(byte) {
+                Some(Ok(ToCabinet::Place(place))) => self.room.hear_place(now, place),
+                Some(Ok(ToCabinet::Packet(packet))) => self.room.hear_packet(now, packet),
+                Some(Ok(ToCabinet::WantTrack { track, offset })) => {
+                    self.sender.want_track(track, offset)
+                }
+                Some(Err(FrameError::Damaged)) => {
+                    self.damaged_frames = self.damaged_frames.saturating_add(1)
+                }
+                // The launcher sees this end's version in every frame, and names a mismatch.
+                Some(Err(_)) | None => {}
+            }
+        }
+    }
+
+    pub(crate) fn handle_reading(&mut self, now: Instant, reading: Reading) {
+        if reading.coins > 0 {
+            log!(info, "{=u16} coins", reading.coins);
+            self.saved.till.add_coins(reading.coins, &self.saved.options);
+        }
+        let pressed = self.hands.hear(now, reading, &self.saved);
+        self.press(now, pressed);
+    }
+
+    #[inline(never)]
+    pub(crate) fn handle_time(&mut self, now: Instant) {
+        self.run_room(now);
+        self.review(now);
+        self.run_own_race(now);
+        self.room.wish_for(self.wish(now));
+    }
+
+    fn run_room(&mut self, now: Instant) {
+        let is_driving = matches!(self.stage, Stage::Linked { .. });
+        let input = self.hands.input(now);
+        let before = self.room.predicted_tick();
+        let has_run = self.room.run(now, is_driving.then_some(input));
+        let is_shown = self.is_room_shown(now);
+        if has_run && is_shown {
+            self.sender.owe_view();
+        }
+        if is_driving
+            && self.room.predicted_tick() != before
+            && let Some((world, track, seat)) = self.room.driven()
+        {
+            self.feel.set_load(now, world.telemetry(&track, seat, input).front_side_force);
+        }
+        while let Some(event) = self.room.poll_event() {
+            if is_shown {
+                self.sender.queue(event);
+            }
+            match (event, self.room.driven()) {
+                (RoomEvent::Race(_, event), Some((world, _, seat))) if is_driving => {
+                    self.feel.hear(now, event, world, seat);
+                }
+                (RoomEvent::Finish, _) => self.finish_linked(now),
+                (RoomEvent::Desync(tick), _) => log!(error, "desync at tick {=u32}", tick.get()),
+                _ => {}
+            }
+        }
+    }
+
+    // Apart, so that its events are not on the stack under the client's steps.
+    #[inline(never)]
+    fn run_own_race(&mut self, now: Instant) {
+        let (is_hidden, input) = (self.is_room_shown(now), self.hands.input(now));
+        // Nobody can drive without a screen or without controls.
+        let is_blocked = matches!(self.stage, Stage::Alone { .. }) && !self.can_drive(now);
+        let Some(own) = &mut self.own else { return };
+        if is_hidden || is_blocked {
+            return own.pause(now);
+        }
+        let Some(events) = own.run(now, input) else { return };
+        self.sender.owe_view();
+        for event in events {
+            self.sender.queue(event);
+            if let (RoomEvent::Race(_, event), Some(seat)) = (event, own.player()) {
+                self.feel.hear(now, event, &own.world, seat);
+            }
+        }
+        if let Some(seat) = own.player() {
+            self.feel.set_load(now, own.world.telemetry(&own.track, seat, input).front_side_force);
+        }
+    }
+
+    /// The torque to ask of the motor now, within the operator's limit.
+    pub(crate) fn torque(&mut self, now: Instant) -> i16 {
+        let wanted = match &self.stage {
+            Stage::Alone { .. } | Stage::Linked { .. } => self.feel.torque(now),
+            Stage::Test(menu) if menu.is_testing_force(now) => FULL_TORQUE / 2,
+            Stage::Attract | Stage::Joining { .. } | Stage::Results { .. } | Stage::Test(_) => 0,
+        };
+        let options = &self.saved.options;
+        let torque = (i32::from(wanted) * i32::from(options.force_percent) / 100) as i16;
+        if torque != 0 {
+            self.pushed_at = now;
+        }
+        if options.is_force_reversed { -torque } else { torque }
+    }
+
+    /// Whether the processor could stop for a second with nobody racing and the motor off.
+    pub(crate) fn can_pause(&self, now: Instant) -> bool {
+        matches!(self.stage, Stage::Attract | Stage::Results { .. } | Stage::Test(_))
+            && now >= self.pushed_at + MOTOR_AT_REST
+    }
+
+    pub(crate) fn saved(&self) -> &Saved {
+        &self.saved
+    }
+
+    /// Whether the operator has changed a setting since this was last asked.
+    pub(crate) fn take_operator_change(&mut self) -> bool {
+        core::mem::take(&mut self.has_operator_change)
+    }
+
+    pub(crate) fn set_store_fault(&mut self, fault: Option<StoreFault>) {
+        self.store_fault = fault;
+    }
+
+    /// The operator's track, or else the first.
+    fn chosen_track(&self) -> Option<Track<'t>> {
+        let chosen = self.saved.options.track.and_then(|hash| find_track(self.tracks, hash));
+        chosen.or_else(|| self.tracks.first().map(TrackData::track))
+    }
+}
+
+impl fmt::Debug for Cabinet<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cabinet").field("stage", &self.stage).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,111 @@
+//! A race that the cabinet runs by itself.
+
+use core::time::Duration;
+
+use minirace_core::net::{Instant, Occupant, Peer, Phase, RoomEvent, Settings};
+use minirace_core::{Bot, Input, Inputs, MAX_CARS, Seat, Track, World, step};
+
+use crate::link::{Outcome, Race};
+
+const COUNTDOWN_S: u32 = 3;
+/// A race that is further behind than this does not hurry to catch up.
+const MAX_LAG: Duration = Duration::from_millis(100);
+
+pub(super) struct OwnRace<'t> {
+    pub race: Race,
+    pub track: Track<'t>,
+    pub world: World,
+    bots: [Option<Bot>; MAX_CARS],
+    ticks_to_green: u32,
+    due: Instant,
+}
+
+impl<'t> OwnRace<'t> {
+    /// The bots of `settings`, after a player in the first seat if there is one. Only a player gets a countdown.
+    pub fn start(
+        now: Instant,
+        track: Track<'t>,
+        settings: Settings,
+        has_player: bool,
+    ) -> Option<Self> {
+        let cars = usize::from(settings.bots) + usize::from(has_player);
+        let world = World::new(&track, &settings.race_setup(cars).ok()?).ok()?;
+        let bots: [_; MAX_CARS] = core::array::from_fn(|index| {
+            let seat = Seat::new(index).filter(|_| index < cars && (index > 0 || !has_player))?;
+            Some(Bot::new(seat, settings.drivers.style(seat), settings.seed))
+        });
+        let occupant =
+            |bot: &Option<Bot>| bot.as_ref().map_or(Occupant::Player(Peer(0)), |_| Occupant::Bot);
+        let race = Race {
+            is_linked: false,
+            phase: if has_player { Phase::Countdown } else { Phase::Racing },
+            track: track.hash(),
+            settings,
+            seats: bots.iter().take(cars).map(occupant).collect(),
+            you: has_player.then_some(0),
+            outcome: None,
+        };
+        let ticks_to_green = COUNTDOWN_S * settings.tick_rate.hz();
+        Some(Self { race, track, world, bots, ticks_to_green, due: now })
+    }
+
+    /// The end of the room's race, kept to be shown after the room has moved on.
+    pub fn ended(now: Instant, race: Race, track: Track<'t>, world: &World, desyncs: u32) -> Self {
+        let bots = Default::default();
+        let mut ended = Self { race, track, world: *world, bots, ticks_to_green: 0, due: now };
+        ended.end(desyncs);
+        ended
+    }
+
+    pub fn end(&mut self, desyncs: u32) {
+        let (tick, checksum) = (self.world.tick(), self.world.checksum());
+        (self.race.phase, self.race.outcome) =
+            (Phase::Finish, Some(Outcome { tick, checksum, desyncs }));
+    }
+
+    pub fn player(&self) -> Option<Seat> {
+        Seat::new(self.race.you?.into())
+    }
+
+    pub fn pause(&mut self, now: Instant) {
+        self.due = now;
+    }
+
+    /// Plays the next tick if it is due, and gives what happened in it.
+    pub fn run(
+        &mut self,
+        now: Instant,
+        input: Input,
+    ) -> Option<impl Iterator<Item = RoomEvent> + use<>> {
+        if now < self.due {
+            return None;
+        }
+        let hz = self.world.tick_rate().hz();
+        let from = if now > self.due + MAX_LAG { now } else { self.due };
+        self.due = from + Duration::from_nanos((1_000_000_000 / hz).next_multiple_of(1000).into());
+
+        let (mut call, mut events) = (None, None);
+        if self.race.phase == Phase::Countdown {
+            call =
+                self.ticks_to_green.is_multiple_of(hz).then_some((self.ticks_to_green / hz) as u8);
+            match self.ticks_to_green.checked_sub(1) {
+                Some(left) => self.ticks_to_green = left,
+                None => self.race.phase = Phase::Racing,
+            }
+        } else if !self.world.is_over() {
+            let mut inputs = Inputs::default();
+            for (seat, bot) in self.world.seats().zip(&mut self.bots) {
+                inputs[seat] =
+                    bot.as_mut().map_or(input, |bot| bot.drive(&self.world, &self.track));
+            }
+            events = Some(step(&mut self.world, &self.track, &inputs));
+        }
+        let tick = self.world.tick();
+        let happened = (0..).map_while(move |index| events.as_ref()?.get(index).copied());
+        Some(
+            call.map(RoomEvent::Countdown)
+                .into_iter()
+                .chain(happened.map(move |it| RoomEvent::Race(tick, it))),
+        )
+    }
+}

@@ -1,0 +1,127 @@
+//! What an I/O board has, and so how to poll it and read its answer.
+
+use heapless::Vec;
+
+use super::packet::{NORMAL, READ_ANALOG, READ_COINS, READ_SWITCHES, SET_OUTPUTS};
+use crate::controls::{Axes, Buttons, Lamps};
+
+/// Coin slots that are read.
+pub const MAX_SLOTS: usize = 2;
+/// The wheel, the throttle and the brake, in that order.
+const AXES: u8 = 3;
+
+// Codes in a board's list of features.
+const SWITCHES: u8 = 0x01;
+const COINS: u8 = 0x02;
+const ANALOG: u8 = 0x03;
+const OUTPUTS: u8 = 0x12;
+
+// Bits of the system's byte, and of the first player's two bytes.
+const TEST: u8 = 0x80;
+const START: u16 = 0x8000;
+const SERVICE: u16 = 0x4000;
+const LEFT: u16 = 0x0800;
+const RIGHT: u16 = 0x0400;
+const BUTTON_1: u16 = 0x0200;
+const BUTTON_2: u16 = 0x0100;
+const BUTTON_3: u16 = 0x0080;
+
+/// The top two bits of a coin counter, when a coin is stuck.
+const JAMMED: u16 = 1;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Layout {
+    switch_bytes: u8,
+    slots: u8,
+    has_axes: bool,
+    has_outputs: bool,
+}
+
+/// A board's answer to a poll.
+#[derive(Debug, Clone, Copy)]
+pub struct Inputs {
+    pub buttons: Buttons,
+    pub axes: Axes,
+    pub counters: [u16; MAX_SLOTS],
+    pub is_coin_jammed: bool,
+}
+
+impl Layout {
+    /// From the list of features: four bytes each, then a zero. `None` if it has no end.
+    pub fn parse(mut list: &[u8]) -> Option<Self> {
+        let mut layout = Self::default();
+        while *list.first()? != 0 {
+            let (&[code, count, bits, _], rest) = list.split_first_chunk()?;
+            match code {
+                SWITCHES if count > 0 => layout.switch_bytes = bits.div_ceil(8).min(2),
+                COINS => layout.slots = count.min(MAX_SLOTS as u8),
+                ANALOG => layout.has_axes = count >= AXES,
+                OUTPUTS => layout.has_outputs = count > 0,
+                _ => {}
+            }
+            list = rest;
+        }
+        Some(layout)
+    }
+
+    /// Higher for a board that is better to drive with; zero for one that has no start button.
+    pub fn merit(self) -> u8 {
+        u8::from(self.switch_bytes > 0) * (1 + u8::from(self.has_axes))
+    }
+
+    pub fn poll(self, lamps: Lamps) -> Vec<u8, 10> {
+        let lit =
+            u8::from(lamps.start) << 7 | u8::from(lamps.race) << 6 | u8::from(lamps.leader) << 5;
+        let commands: [(bool, &[u8]); 4] = [
+            (true, &[READ_SWITCHES, 1, self.switch_bytes]),
+            (self.slots > 0, &[READ_COINS, self.slots]),
+            (self.has_axes, &[READ_ANALOG, AXES]),
+            (self.has_outputs, &[SET_OUTPUTS, 1, lit]),
+        ];
+        commands.iter().filter(|(has, _)| *has).flat_map(|(_, bytes)| *bytes).copied().collect()
+    }
+
+    /// Reads the reports that answer [`Self::poll`]; `None` if they are anything else.
+    pub fn read(self, mut reports: &[u8]) -> Option<Inputs> {
+        let mut report = |is_asked: bool, bytes: u8| {
+            if !is_asked {
+                return Some(&[][..]);
+            }
+            let (&code, data) = reports.split_off(..=usize::from(bytes))?.split_first()?;
+            (code == NORMAL).then_some(data)
+        };
+        let (&system, player) = report(true, 1 + self.switch_bytes)?.split_first()?;
+        let coins = report(self.slots > 0, 2 * self.slots)?;
+        let analog = report(self.has_axes, 2 * AXES)?;
+        // Lamps that could not be set do not spoil the inputs.
+        if reports.len() != usize::from(self.has_outputs) {
+            return None;
+        }
+
+        let player = word(player, 0);
+        let is_down = |bit: u16| player & bit != 0;
+        let full = |bit: u16| if is_down(bit) { u16::MAX } else { 0 };
+        let axes = if self.has_axes {
+            Axes { wheel: word(analog, 0), throttle: word(analog, 1), brake: word(analog, 2) }
+        } else {
+            let wheel =
+                if is_down(LEFT) == is_down(RIGHT) { Axes::default().wheel } else { full(RIGHT) };
+            Axes { wheel, throttle: full(BUTTON_2), brake: full(BUTTON_3) }
+        };
+        let counters: [u16; MAX_SLOTS] = core::array::from_fn(|slot| word(coins, slot));
+        Some(Inputs {
+            buttons: Buttons::TEST.when(system & TEST != 0)
+                | Buttons::START.when(is_down(START))
+                | Buttons::SERVICE.when(is_down(SERVICE))
+                | Buttons::RESET.when(is_down(BUTTON_1)),
+            axes,
+            counters: counters.map(|counter| counter & 0x3FFF),
+            is_coin_jammed: counters.iter().any(|counter| counter >> 14 == JAMMED),
+        })
+    }
+}
+
+/// High byte first. Bytes that are not there are zero.
+fn word(bytes: &[u8], index: usize) -> u16 {
+    u16::from_be_bytes([0, 1].map(|half| bytes.get(2 * index + half).copied().unwrap_or(0)))
+}

@@ -1,0 +1,92 @@
+//! What frames carry. New kinds go at the end; a message of an unknown kind is dropped.
+
+use heapless::Vec;
+use minirace_core::net::{CarView, Hud, Peer};
+use minirace_core::{Checksum, MAX_CARS, Motion, Scalar, Tick};
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Panel};
+
+/// From a launcher.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ToCabinet<'a> {
+    /// The room that the launcher is in, if any. Repeated.
+    Place(Option<Place>),
+    /// A packet from the referee.
+    Packet(&'a [u8]),
+    /// Asks for a compiled track, from `offset` to its end, in place of any asked for before.
+    WantTrack {
+        /// Its hash.
+        track: Checksum,
+        /// The first byte wanted.
+        offset: u32,
+    },
+}
+
+/// A launcher's membership of a race room.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// Differs whenever the referee or the member is a new one, so that the cabinet starts afresh.
+    pub visit: u32,
+    /// The member, as the referee knows it.
+    pub peer: Peer,
+    /// The seat that the cabinet should ask for, from 0.
+    pub seat: Option<u8>,
+    /// False while the relay is out of reach, and the place is only being held.
+    pub is_connected: bool,
+}
+
+/// From a cabinet.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+// There is no heap to put the large ones on.
+#[allow(clippy::large_enum_variant)]
+pub enum FromCabinet<'a> {
+    /// All that the screen shows, the cars aside. Repeated.
+    Panel(Panel),
+    /// A packet for the referee.
+    Packet(&'a [u8]),
+    /// The cars of the panel's race.
+    View(View),
+    /// Something happened in the panel's race.
+    Event(Event),
+    /// Part of a track that was asked for.
+    TrackPiece {
+        /// Its hash.
+        track: Checksum,
+        /// Bytes in all of it.
+        total: u32,
+        /// Where this part begins.
+        offset: u32,
+        /// The part.
+        bytes: &'a [u8],
+    },
+}
+
+/// One frame of a race.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct View {
+    /// The tick that is shown.
+    pub tick: Tick,
+    /// In the order of their seats.
+    pub cars: Vec<Car, MAX_CARS>,
+}
+
+/// A [`CarView`], its seat aside.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Car {
+    /// Where to draw it.
+    pub motion: Motion,
+    /// How much fainter to draw it, from 0 to 1.
+    pub fade: Scalar,
+    /// Its rank, laps and the rest.
+    pub hud: Hud,
+}
+
+impl View {
+    pub(crate) fn new(tick: Tick, cars: impl Iterator<Item = CarView>) -> Self {
+        let car = |view: CarView| Car { motion: view.motion, fade: view.fade, hud: view.hud };
+        Self { tick, cars: cars.take(MAX_CARS).map(car).collect() }
+    }
+}

@@ -1,0 +1,34 @@
+//! The serial link between a cabinet and its launcher, which `docs/cabinet-formats.md` specifies.
+//!
+//! No frame depends on another and none is acknowledged. State travels whole and is repeated, so
+//! noise costs only the frame that it hits, and either end may start at any moment.
+
+mod event;
+mod frame;
+mod messages;
+mod meter;
+mod panel;
+
+#[cfg(test)]
+mod tests;
+
+pub use event::Event;
+pub use frame::{Deframer, FrameError, write_frame};
+pub use messages::{Car, FromCabinet, Place, ToCabinet, View};
+pub use meter::Meter;
+pub use panel::{CalibrationStep, Choice, Item, Menu, Mode, Notice, Outcome, Panel, Race};
+
+/// The version of the link, which every frame carries.
+pub const VERSION: u8 = 1;
+/// The slowest usual rate that carries eight cars at 60 Hz. A slower link shows fewer frames.
+pub const DEFAULT_BAUD: u32 = 460_800;
+/// Below this, inputs wait behind a view for longer than a client allows for.
+pub const MIN_BAUD: u32 = 115_200;
+/// Room for any frame to a cabinet: a referee's largest datagram, and the framing.
+pub const MAX_FRAME_TO_CABINET_BYTES: usize = 1200;
+/// Room for any frame from a cabinet. A view of eight cars is the largest.
+pub const MAX_FRAME_FROM_CABINET_BYTES: usize = 600;
+/// Each end repeats its state at least this often.
+pub const REPEAT_EVERY: core::time::Duration = core::time::Duration::from_millis(200);
+/// An end that has been silent for this long is taken to be gone.
+pub const SILENCE: core::time::Duration = core::time::Duration::from_secs(2);

@@ -1,0 +1,77 @@
+//! A whole cabinet: the controller, a JVS board, a flash and a motor.
+
+use minirace_core::TrackData;
+use minirace_core::net::Instant;
+
+use super::wiring::{Pin, Uart, Watchdog};
+use super::{Flash, IoBoard};
+use crate::force::{ForceLine, Motor};
+use crate::jvs::JvsControls;
+use crate::{Board, Cabinet};
+
+/// Sixteen records in each half.
+const SECTOR_BYTES: usize = 1536;
+
+type Jvs = JvsControls<Uart<256>, Pin, Pin>;
+
+/// A cabinet with the buffers of a real one. Call [`Self::poll`] and [`Self::run_hardware`] every millisecond.
+#[derive(Debug)]
+pub struct Machine<'t> {
+    /// The I/O board, and so the controls.
+    pub io: IoBoard,
+    /// Whether the cable to the I/O board is out.
+    pub is_io_unplugged: bool,
+    /// The controller's state.
+    pub cabinet: Cabinet<'t>,
+    pub(crate) board: Board<'t, Uart<1024>, Jvs, Flash<SECTOR_BYTES>, Watchdog>,
+    motor: Motor<Pin, Pin, Pin>,
+    force: &'t ForceLine,
+}
+
+impl<'t> Machine<'t> {
+    /// Switches on, at time zero, with `flash` as it was left.
+    pub fn new(
+        tracks: &'t [TrackData<&'t [u8]>],
+        force: &'t ForceLine,
+        flash: Flash<SECTOR_BYTES>,
+        baud: u32,
+    ) -> Self {
+        let jvs = JvsControls::new(Uart::default(), Pin::default(), Pin { is_high: true });
+        let board = Board::new(Uart::default(), jvs, flash, Watchdog::default(), force);
+        Self {
+            io: IoBoard::default(),
+            is_io_unplugged: false,
+            cabinet: Cabinet::new(Instant::default(), tracks, board.saved(), baud),
+            board,
+            motor: Motor::new(Pin::default(), Pin::default(), Pin::default()),
+            force,
+        }
+    }
+
+    /// One pass of the controller's main loop.
+    pub fn poll(&mut self, now: Instant) {
+        self.board.poll(now, &mut self.cabinet);
+    }
+
+    /// Lets the I/O board answer and the motor's interrupt run, and gives the motor's torque.
+    pub fn run_hardware(&mut self) -> i16 {
+        let jvs = &mut self.board.controls;
+        while let Some(byte) = jvs.uart.written.pop_front() {
+            if !self.is_io_unplugged {
+                jvs.uart.receive(self.io.handle_byte(byte, true));
+            }
+        }
+        jvs.sense.is_high = !self.io.is_sense_low();
+        self.motor.tick(self.force)
+    }
+
+    /// Bytes from the launcher.
+    pub fn receive(&mut self, bytes: &[u8]) {
+        self.board.link.receive(bytes);
+    }
+
+    /// The next byte for the launcher.
+    pub fn poll_byte(&mut self) -> Option<u8> {
+        self.board.link.written.pop_front()
+    }
+}
