@@ -76,10 +76,18 @@ pub struct Bridge {
 impl Bridge {
     /// Takes the port, and tries the relay once. If that is not there yet, it goes on trying.
     pub async fn start(config: Config, address: SocketAddr) -> Result<Self, BridgeError> {
+        Self::with_engine(address, || Engine::on_thread(config)).await
+    }
+
+    /// Takes the port, and only then starts the engine.
+    pub(crate) async fn with_engine(
+        address: SocketAddr,
+        start: impl FnOnce() -> Result<Engine, ConnectError>,
+    ) -> Result<Self, BridgeError> {
         let failed = |cause| BridgeError::Bind { address, cause };
         let listener = TcpListener::bind(address).await.map_err(failed)?;
         let address = listener.local_addr().map_err(failed)?;
-        let engine = Arc::new(Engine::on_thread(config)?);
+        let engine = Arc::new(start()?);
         match engine.tried().await {
             Some(reason) => Err(BridgeError::Refused(reason)),
             None => Ok(Self { listener, address, engine }),

@@ -10,6 +10,8 @@
 
 pub mod bridge;
 #[cfg(feature = "cli")]
+mod cabinet;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod clock;

@@ -45,6 +45,9 @@ pub struct Setup {
     pub tick_rate: Option<TickRate>,
     /// The race waits for this many players; by default one.
     pub min_players: Option<u8>,
+    /// Once that many are ready, the others have this many seconds; then bots take their seats.
+    /// By default, and with zero, the race waits for every player.
+    pub start_window_s: Option<u8>,
     /// Draws the grid and the bots; by default the referee chooses.
     pub seed: Option<u32>,
     /// No bots, and the best lap on this track in this class as a ghost.
@@ -137,6 +140,7 @@ impl Setup {
             drivers: choice(&data, "driver", &DRIVERS)?.unwrap_or_default(),
             tick_rate: tick_rate.transpose()?,
             min_players: small("min_players", 1, MAX_CARS)?,
+            start_window_s: small("start_window_s", 0, u8::MAX.into())?,
             seed: whole(&data, "seed", 0, u32::MAX)?,
             time_trial: data.flag("time_trial")?,
         })
@@ -152,6 +156,7 @@ impl Setup {
             "driver": driver.map(|(name, _)| name),
             "hz": self.tick_rate.map(TickRate::hz),
             "min_players": self.min_players,
+            "start_window_s": self.start_window_s,
             "seed": self.seed,
             "time_trial": self.time_trial,
         });
@@ -176,6 +181,7 @@ impl Setup {
         settings.laps = self.laps.unwrap_or(settings.laps);
         settings.tick_rate = self.tick_rate.unwrap_or(settings.tick_rate);
         settings.min_players = self.min_players.unwrap_or(settings.min_players);
+        settings.start_window_s = self.start_window_s.unwrap_or(settings.start_window_s);
         settings.drivers = self.drivers;
         settings.bots = if self.time_trial { 0 } else { self.bots };
         settings.seed = self.seed.unwrap_or(seed);

@@ -7,6 +7,7 @@
 //! Programs use these types through `minirace::launcher`. The rest of this crate serves minirace's
 //! own hosts, and may change with them.
 
+mod cabinet;
 mod command;
 mod event;
 mod narrator;

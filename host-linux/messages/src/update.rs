@@ -38,6 +38,9 @@ pub enum Update {
     Event(RaceEvent),
     /// In a race room, once the game has sent `network`: the client's figures, ten times a second.
     Network(Network),
+    /// A whole message that only a cabinet's launcher sends.
+    #[doc(hidden)]
+    Cabinet(String),
 }
 
 /// Where a game stands.
@@ -114,7 +117,8 @@ impl Update {
             Self::Roster(Roster { json, .. })
             | Self::Left(Left { json, .. })
             | Self::Error(ErrorReport { json, .. })
-            | Self::Message(Message { json, .. }) => json.clone(),
+            | Self::Message(Message { json, .. })
+            | Self::Cabinet(json) => json.clone(),
             Self::Pose(message) => message.to_json(),
             Self::Race(race) => with_data("race", race),
             Self::Track(data) => crate::track::to_json(&data.track()),

@@ -11,16 +11,17 @@ use super::output::{Failure, Output};
 use super::stop_signal;
 use crate::bridge::{Bridge, DEFAULT_ADDRESS};
 use crate::connection::{Config, Entry};
+use crate::launcher::Engine;
 use crate::page::{Display, Role};
 
 #[derive(Args)]
 pub(super) struct Flags {
     /// The relay: tcp://HOST:PORT, ws://HOST:PORT or wss://HOST. Repeat it for ways to fall back on
-    #[arg(long, value_name = "URL", required = true, value_delimiter = ',')]
+    #[arg(long, value_name = "URL", required_unless_present = "cabinet", value_delimiter = ',')]
     relay: Vec<Entry>,
-    /// The player's name, as others see it
-    #[arg(long, default_value = "Player")]
-    name: String,
+    /// The player's name, as others see it [default: Player, or Cabinet and its seat]
+    #[arg(long)]
+    name: Option<String>,
     /// The relay's token, if it requires one
     #[arg(long, env = "MINIRACE_TOKEN", hide_env_values = true)]
     token: Option<String>,
@@ -42,25 +43,38 @@ pub(super) struct Flags {
     /// Let pages from this origin, such as https://example.org, open a WebSocket; may be repeated
     #[arg(long, value_name = "ORIGIN", requires = "http_port")]
     allow_origin: Vec<Origin>,
+    #[command(flatten)]
+    cabinet: super::cabinet::Flags,
 }
 
 pub(super) async fn run(flags: Flags, output: Output) -> Result<(), Failure> {
     let mut stop = std::pin::pin!(stop_signal()?);
-    let mut config = Config::new(flags.relay, flags.name);
+    let name = flags.name.or_else(|| flags.cabinet.name()).unwrap_or_else(|| "Player".to_owned());
+    let mut config = Config::new(flags.relay, name);
     (config.token, config.udp) = (flags.token, !flags.no_udp);
     config.ca_file = flags.ca_file;
+    let (address, cabinet) =
+        (SocketAddr::new(flags.bind, flags.bridge_port), flags.cabinet.options(&config)?);
+    let (role, start_it, or_use) = match cabinet {
+        Some(_) => (Role::Cabinet, "start the screen", "show"),
+        None => (Role::Launcher, "start the game", "play at"),
+    };
+    let start = || match cabinet {
+        Some(options) => crate::cabinet::start(options, config),
+        None => Engine::on_thread(config),
+    };
     let bridge = tokio::select! {
-        bridge = Bridge::start(config, SocketAddr::new(flags.bind, flags.bridge_port)) => bridge?,
+        bridge = Bridge::with_engine(address, start) => bridge?,
         () = &mut stop => return Ok(()),
     };
     let address = bridge.address();
     let mut ports = json!({"bridge": address.port()});
-    let mut text = format!("The bridge is on {address}; start the game");
+    let mut text = format!("The bridge is on {address}; {start_it}");
     if let Some(port) = flags.http_port {
         let address = SocketAddr::new(flags.bind, port);
-        let display = Display::bind(address, Role::Launcher, flags.allow_origin).await?;
+        let display = Display::bind(address, role, flags.allow_origin).await?;
         ports["http"] = json!(display.port());
-        text += &format!(", or play at {}", display.url());
+        text += &format!(", or {or_use} {}", display.url());
         let engine = bridge.engine.clone();
         tokio::spawn(display.serve(move || engine.attach()));
     }

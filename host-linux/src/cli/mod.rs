@@ -1,5 +1,6 @@
 //! The command line. `docs/commands.md` in the repository is its reference.
 
+mod cabinet;
 mod launcher;
 mod logging;
 mod output;

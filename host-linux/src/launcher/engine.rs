@@ -71,6 +71,23 @@ impl Engine {
         Ok((Self { arrivals, progress, thread: None }, task))
     }
 
+    /// Runs `drive` as a task of the current runtime, in place of the usual driver. It is given the
+    /// games as they are attached, and ends when there will be no more.
+    #[cfg(feature = "cli")]
+    pub fn with_driver<F>(drive: impl FnOnce(Arc<Queue<Arc<Port>>>) -> F) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let arrivals = Arc::new(Queue::new(ARRIVALS_BYTES));
+        let (report, progress) = watch::channel(Progress::Running(None));
+        let driver = drive(arrivals.clone());
+        tokio::spawn(async move {
+            driver.await;
+            drop(report);
+        });
+        Self { arrivals, progress, thread: None }
+    }
+
     /// The connection's latest [`Connection::ticket`].
     #[cfg(feature = "cli")]
     pub fn ticket(&self) -> Option<String> {

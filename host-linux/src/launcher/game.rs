@@ -23,6 +23,7 @@ impl Port {
             Update::Roster(roster) => 2 * roster.json.len(),
             Update::Error(error) => 2 * error.json.len(),
             Update::Message(message) => message.json.len(),
+            Update::Cabinet(json) => json.len(),
             Update::Track(data) => data.track().bytes().len().min(MAX_FRAME_BYTES),
             Update::State(state) => state.cars.len() * size_of::<CarState>(),
             Update::Pose(pose) => pose.extra.values().map(|value| value.to_string().len()).sum(),

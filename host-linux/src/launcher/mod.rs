@@ -40,6 +40,8 @@ use serde_json::json;
 
 pub(crate) use self::engine::Engine;
 pub(crate) use self::game::Game;
+#[cfg(feature = "cli")]
+pub(crate) use self::game::Port;
 use crate::connection::Outgoing;
 pub use crate::connection::{Config, ConnectError, JoinOptions, Mode, SendError};
 

@@ -33,6 +33,8 @@ pub(crate) enum Role {
     Launcher,
     /// A launcher that is already in a room, where it is shown a replay.
     Replay,
+    /// A cabinet, whose controller has the player.
+    Cabinet,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,0 +1,51 @@
+//! The usual messages, for a host that has a cabinet's view of a race and not its world.
+
+use minirace_core::net::{RoomEvent, Settings};
+use minirace_core::{CarStatus, Checksum, Seat};
+
+use crate::number::decimal;
+use crate::{CarState, Entrant, RaceEvent, Results, Standing, State};
+
+impl Entrant {
+    /// The car in `seat`, with no driver named yet.
+    #[doc(hidden)]
+    pub fn in_seat(seat: Seat, settings: &Settings) -> Self {
+        let (length, width) = (decimal(settings.car.length_m), decimal(settings.car.width_m));
+        Self { id: seat.car_id(), length, width, ..Self::default() }
+    }
+}
+
+impl Results {
+    /// The results that the state of a race's last tick shows.
+    #[doc(hidden)]
+    pub fn of_last_state(state: &State, checksum: Checksum) -> Self {
+        let mut cars: Vec<_> = state.cars.iter().collect();
+        cars.sort_by_key(|car| car.rank);
+        let standing = |car: &CarState| {
+            let finished = car.status == CarStatus::Finished;
+            Standing {
+                car: car.id,
+                laps: car.lap.saturating_sub((!finished).into()),
+                finished,
+                time_s: finished.then_some(car.lap_start_s),
+                best_lap_s: car.best_lap_s,
+                resets: car.resets,
+                collisions: car.collisions,
+            }
+        };
+        let standings = cars.into_iter().map(standing).collect();
+        Self { ticks: state.tick, checksum: checksum.to_string(), standings }
+    }
+}
+
+impl RaceEvent {
+    /// What a screen is told of an event that came over a cabinet's link.
+    #[doc(hidden)]
+    pub fn of_cabinet(event: RoomEvent) -> Option<Self> {
+        match event {
+            RoomEvent::Countdown(seconds) => Some(Self::Countdown { seconds }),
+            RoomEvent::Race(tick, event) => Self::of_step(tick, event),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Keeping a cabinet in its room with nobody there to help, and setting up the room's race.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use minirace_cabinet::link::{Choice, Mode, Panel, Place};
+use minirace_core::Seat;
+use minirace_core::net::{Instant, Peer, Phase};
+use minirace_member::{Bytes, Event, Outgoing, Roster, State};
+use minirace_messages::{Setup, TrackSource};
+use serde_json::{Value, json};
+
+use super::Options;
+use super::tracks::Tracks;
+use super::words::Trouble;
+
+const JOIN_EVERY: Duration = Duration::from_secs(2);
+const SETUP_EVERY: Duration = Duration::from_secs(5);
+/// A controller that has been silent for this long has given its race up, so its seat is freed.
+const KEEP_ROOM: Duration = Duration::from_secs(20);
+
+pub(super) struct Membership {
+    room: String,
+    seat: Option<Seat>,
+    has_relay: bool,
+    /// Why there is no connection, while there is none.
+    offline: Option<String>,
+    roster: Option<Roster>,
+    visit: u32,
+    /// What the relay or the referee last refused.
+    refusal: Option<String>,
+    join_at: Instant,
+    leave_at: Instant,
+    /// The race that was last asked for, and when to ask again if the room still has none.
+    asked: Option<(Choice, Instant)>,
+    out: VecDeque<Outgoing>,
+}
+
+impl Membership {
+    pub fn new(now: Instant, options: &Options, has_relay: bool) -> Self {
+        Self {
+            room: options.room.clone(),
+            seat: options.seat,
+            has_relay,
+            offline: Some("connecting".to_owned()),
+            roster: None,
+            // So that it differs from that of the launcher before.
+            visit: now.to_micros() as u32,
+            refusal: None,
+            join_at: now,
+            leave_at: now,
+            asked: None,
+            out: VecDeque::new(),
+        }
+    }
+
+    /// Takes an event of the connection, and gives it back if it is a packet of the referee.
+    pub fn handle_relay(&mut self, now: Instant, event: Event) -> Option<Bytes> {
+        match event {
+            Event::Binary { from, payload, .. } => {
+                return self
+                    .roster
+                    .as_ref()?
+                    .referee
+                    .as_ref()
+                    .filter(|referee| referee.member == from)
+                    .map(|_| payload);
+            }
+            Event::State(State::Connected { resumed, .. }) => {
+                tracing::info!("connected to the relay");
+                self.offline = None;
+                if !resumed {
+                    self.start_afresh();
+                }
+            }
+            Event::State(State::Reconnecting { reason, .. } | State::Failed { reason, .. }) => {
+                tracing::warn!("{reason}; the cabinet races alone meanwhile");
+                self.offline = Some(reason);
+            }
+            Event::Roster(roster) => {
+                let parts = |roster: &Roster| (roster.you, roster.referee.clone());
+                if self.roster.as_ref().map(parts) != Some(parts(&roster)) {
+                    tracing::info!(room = ?roster.room, "in the room");
+                    self.start_afresh();
+                }
+                self.roster = Some(roster);
+            }
+            Event::Left(_) => (self.roster, self.join_at) = (None, now + JOIN_EVERY),
+            Event::Error(error) => match (error.about.as_deref(), error.code.as_str()) {
+                (Some("setup"), "wrong_phase" | "not_host" | "busy") => self.asked = None,
+                (Some("join" | "setup"), _) => self.note_refusal(&error.message),
+                _ => {
+                    tracing::debug!(code = ?error.code, message = ?error.message, "an error from the room")
+                }
+            },
+            _ => {}
+        }
+        None
+    }
+
+    fn start_afresh(&mut self) {
+        (self.visit, self.asked, self.refusal) = (self.visit.wrapping_add(1), None, None);
+    }
+
+    pub fn note_refusal(&mut self, why: &str) {
+        if self.refusal.replace(why.to_owned()).as_deref() != Some(why) {
+            tracing::warn!(room = ?self.room, why = ?why, "refused");
+        }
+    }
+
+    /// Joins, leaves or sets up a race, if it is time to. `panel` is `None` while the cabinet is silent.
+    pub fn review(&mut self, now: Instant, panel: Option<&Panel>, tracks: &Tracks) {
+        if panel.is_some() {
+            self.leave_at = now + KEEP_ROOM;
+        }
+        match (&self.roster, panel) {
+            _ if self.offline.is_some() => {}
+            (None, Some(_)) if now >= self.join_at => {
+                self.join_at = now + JOIN_EVERY;
+                self.out.push_back(Outgoing::join(&self.room, &minirace_member::Mode::Race.into()));
+            }
+            // If this launcher is the referee, the others' room would go with it.
+            (Some(roster), None)
+                if now >= self.leave_at
+                    && roster.referee.as_ref().is_none_or(|it| it.member != roster.you) =>
+            {
+                self.leave_at = now + JOIN_EVERY;
+                self.out.push_back(Outgoing::leave());
+            }
+            (Some(_), Some(panel)) => _ = self.set_up(now, panel, tracks),
+            _ => {}
+        }
+    }
+
+    /// The room's host asks for the race that its operator has chosen.
+    fn set_up(&mut self, now: Instant, panel: &Panel, tracks: &Tracks) -> Option<()> {
+        let (roster, choice, phase) = (self.roster.as_ref()?, panel.choice?, panel.room_phase?);
+        let is_host = roster.member(roster.you).is_some_and(|me| me.session == roster.host);
+        let is_due = self
+            .asked
+            .is_none_or(|(asked, again)| asked != choice || phase == Phase::Idle && now >= again);
+        if !is_host
+            || !is_due
+            || panel.mode == Mode::Test
+            || matches!(phase, Phase::Countdown | Phase::Racing)
+        {
+            return None;
+        }
+        let track = tracks.get(choice.track)?.track();
+        let mut setup = Setup::default();
+        setup.track = Some(TrackSource::File {
+            name: "the cabinet's track".to_owned(),
+            contents: track.bytes().to_vec(),
+        });
+        (setup.laps, setup.bots, setup.start_window_s) =
+            (Some(choice.laps), choice.bots, Some(choice.start_window_s));
+        let mut message: Value = serde_json::from_str(&setup.to_json()).ok()?;
+        message["to"] = json!(roster.referee.as_ref()?.session);
+        self.out.push_back(Outgoing::Json(message.to_string()));
+        (self.asked, self.refusal) = (Some((choice, now + SETUP_EVERY)), None);
+        Some(())
+    }
+
+    pub fn send_packet(&mut self, packet: &[u8]) {
+        if let Some(referee) = self.roster.as_ref().and_then(|roster| roster.referee.as_ref()) {
+            self.out.push_back(Outgoing::Datagram {
+                to: referee.member.into(),
+                payload: Bytes::copy_from_slice(packet),
+            });
+        }
+    }
+
+    pub fn poll_outgoing(&mut self) -> Option<Outgoing> {
+        self.out.pop_front()
+    }
+
+    pub fn roster(&self) -> Option<&Roster> {
+        self.roster.as_ref()
+    }
+
+    pub fn place(&self) -> Option<Place> {
+        let (peer, seat) =
+            (Peer(self.roster.as_ref()?.you.get()), self.seat.map(|seat| seat.index() as u8));
+        Some(Place { visit: self.visit, peer, seat, is_connected: self.offline.is_none() })
+    }
+
+    /// The bridge's `status`.
+    pub fn status(&self) -> Value {
+        match (self.offline.as_ref().filter(|_| self.has_relay), &self.roster) {
+            (Some(reason), _) => json!({"state": "reconnecting", "reason": reason}),
+            (None, Some(roster)) => {
+                json!({"state": "room", "room": roster.room, "session": roster.member(roster.you).map(|me| &me.session)})
+            }
+            (None, None) => json!({"state": "lobby"}),
+        }
+    }
+
+    pub fn trouble(&self) -> Option<Trouble> {
+        match (self.offline.as_ref().filter(|_| self.has_relay), &self.refusal) {
+            (Some(why), _) => {
+                Some(Trouble { code: "no_relay", text: format!("not linked: {why}") })
+            }
+            (None, Some(why)) => {
+                Some(Trouble { code: "room_refused", text: format!("not linked: {why}") })
+            }
+            (None, None) => None,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What a cabinet's screens are told: the bridge's usual messages, and `cabinet`.
+
+use std::collections::VecDeque;
+
+use minirace_cabinet::link::{self, View};
+use minirace_core::net::{CarView, Occupant};
+use minirace_core::{MAX_CARS, Seat};
+use minirace_member::{MemberId, Roster};
+use minirace_messages::{
+    CompiledTrack, Entrant, Race, RaceEvent, RaceSettings, Results, State, Update,
+};
+use serde_json::Value;
+
+use super::tracks::Tracks;
+
+/// Keeps what was last told, to tell only changes, and to tell a new screen all of it.
+#[derive(Default)]
+pub(super) struct Screen {
+    /// The driver's name in the cabinet's own races.
+    name: String,
+    status: Value,
+    cabinet: Value,
+    race: Race,
+    track: Option<CompiledTrack>,
+    /// The race that views are of, once its track is here.
+    shown: Option<link::Race>,
+    results: Option<Results>,
+    out: VecDeque<Update>,
+}
+
+fn seats() -> impl Iterator<Item = Seat> {
+    (0..MAX_CARS).filter_map(Seat::new)
+}
+
+fn message(kind: &str, data: &Value) -> Update {
+    Update::Cabinet(format!(r#"{{"type":"{kind}","data":{data}}}"#))
+}
+
+impl Screen {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    pub fn describe(
+        &mut self,
+        status: Value,
+        cabinet: Value,
+        race: Option<&link::Race>,
+        roster: Option<&Roster>,
+        tracks: &Tracks,
+    ) {
+        for (kind, told, data) in
+            [("status", &mut self.status, status), ("cabinet", &mut self.cabinet, cabinet)]
+        {
+            if *told != data {
+                self.out.push_back(message(kind, &data));
+                *told = data;
+            }
+        }
+        let shown = race.and_then(|race| Some((race, tracks.get(race.track)?)));
+        let described =
+            shown.map_or_else(Race::default, |(race, data)| self.race_of(race, data, roster));
+        if self.race != described {
+            self.out.push_back(Update::Race(described.clone()));
+            self.race = described;
+        }
+        if let Some((race, data)) = shown
+            && self.track.as_ref().is_none_or(|told| told.track().hash() != race.track)
+        {
+            self.out.push_back(Update::Track(data.clone()));
+            self.track = Some(data.clone());
+        }
+        self.shown = shown.map(|(race, _)| race.clone());
+        let checksum =
+            race.and_then(|race| race.outcome).map(|outcome| outcome.checksum.to_string());
+        self.results.take_if(|results| checksum.as_ref() != Some(&results.checksum));
+    }
+
+    fn race_of(&self, race: &link::Race, data: &CompiledTrack, roster: Option<&Roster>) -> Race {
+        let entrant = |(seat, &occupant): (Seat, &Occupant)| {
+            let mut entrant = Entrant::in_seat(seat, &race.settings);
+            (entrant.bot, entrant.ready) = (occupant == Occupant::Bot, occupant == Occupant::Bot);
+            let member = match occupant {
+                Occupant::Player(peer) => MemberId::new(peer.0).and_then(|id| roster?.member(id)),
+                _ => None,
+            };
+            entrant.session = member.map(|member| member.session.clone());
+            entrant.name = match (member, self.race.cars.get(seat.index())) {
+                _ if entrant.bot => format!("Bot {}", seat.index() + 1),
+                _ if !race.is_linked => self.name.clone(),
+                (Some(member), _) => member.name.clone(),
+                // One who has left keeps its name.
+                (None, Some(before)) if !before.bot => before.name.clone(),
+                (None, _) => String::new(),
+            };
+            entrant
+        };
+        let mut described = Race::default();
+        described.phase = race.phase;
+        described.settings =
+            Some(RaceSettings::of(&race.settings, race.track, Some(data.track().name())));
+        described.you = race.you.and_then(|seat| Seat::new(seat.into())).map(Seat::car_id);
+        described.cars = seats().zip(&race.seats).map(entrant).collect();
+        described
+    }
+
+    pub fn show(&mut self, view: &View) {
+        // After a lost panel, views of a new race come before the news of it.
+        let Some(race) = self.shown.as_ref().filter(|race| race.seats.len() == view.cars.len())
+        else {
+            return;
+        };
+        let cars = seats()
+            .zip(&view.cars)
+            .map(|(seat, car)| CarView::new(seat, car.motion, car.fade, car.hud));
+        let state = State::of(view.tick, cars, race.settings.laps);
+        let outcome =
+            race.outcome.filter(|outcome| outcome.tick == view.tick && self.results.is_none());
+        let results = outcome.map(|outcome| Results::of_last_state(&state, outcome.checksum));
+        self.out.push_back(Update::State(state));
+        if let Some(results) = results {
+            self.out.push_back(Update::Event(RaceEvent::Finish(results.clone())));
+            self.results = Some(results);
+        }
+    }
+
+    pub fn relate(&mut self, event: link::Event) {
+        let event = event.to_room_event().filter(|_| self.shown.is_some());
+        self.out.extend(event.and_then(RaceEvent::of_cabinet).map(Update::Event));
+    }
+
+    pub fn greeting(&self) -> impl Iterator<Item = Update> + use<> {
+        let state = [
+            message("status", &self.status),
+            message("cabinet", &self.cabinet),
+            Update::Race(self.race.clone()),
+        ];
+        let results = self.results.clone().map(|results| Update::Event(RaceEvent::Finish(results)));
+        state.into_iter().chain(self.track.clone().map(Update::Track)).chain(results)
+    }
+
+    pub fn poll_update(&mut self) -> Option<Update> {
+        self.out.pop_front()
+    }
+}

@@ -1,0 +1,162 @@
+//! The firmware in QEMU, a simulated JVS board on one UART, and a launcher on the other.
+
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use minirace_cabinet::controls::Buttons;
+use minirace_cabinet::simulated::IoBoard;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::{sleep, timeout};
+use tokio_serial::{SerialPort, SerialStream};
+
+use crate::ROOM;
+use crate::process::{Process, minirace};
+use crate::screen::Screen;
+
+/// As in the firmware's `memory.x`.
+const STACK_START: u32 = 0x2000_0000;
+const STACK_BYTES: usize = 120 << 10;
+/// What the firmware fills its stack with at reset.
+const PAINT: u8 = 0xCC;
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+struct Wiring {
+    io: IoBoard,
+    answers: u32,
+    is_cut: bool,
+    /// From the cabinet, and to it.
+    bytes: (usize, usize),
+}
+
+type Shared = Arc<Mutex<Wiring>>;
+
+pub struct Emulated {
+    pub screen: Screen,
+    wiring: Shared,
+    monitor: TcpStream,
+    _held: (Process, Process, SerialStream),
+}
+
+impl Emulated {
+    pub async fn start(firmware: &str, relay: &str, seat: usize) -> Self {
+        let mut qemu = Command::new("qemu-system-arm");
+        qemu.args(["-M", "netduinoplus2", "-display", "none", "-semihosting", "-kernel", firmware]);
+        let mut listeners = Vec::new();
+        for option in ["-serial", "-serial", "-monitor"] {
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            qemu.args([option, &format!("tcp:{},nodelay=on", listener.local_addr().unwrap())]);
+            listeners.push(listener);
+        }
+        let qemu = Process(qemu.stdin(Stdio::null()).stdout(Stdio::null()).spawn().unwrap());
+        let accept = async |index: usize| {
+            let (stream, _) = timeout(PATIENCE, listeners[index].accept()).await.unwrap().unwrap();
+            stream.set_nodelay(true).unwrap();
+            stream
+        };
+        let (link, jvs, monitor, wiring) =
+            (accept(0).await, accept(1).await, accept(2).await, Shared::default());
+        tokio::spawn(answer(jvs, wiring.clone()));
+
+        // The launcher opens a terminal, as it would a real port.
+        let (cable, port) = SerialStream::pair().unwrap();
+        let ((from_cabinet, to_cabinet), (from_launcher, to_launcher)) =
+            (link.into_split(), tokio::io::split(cable));
+        tokio::spawn(carry(from_cabinet, to_launcher, wiring.clone(), |wiring| {
+            &mut wiring.bytes.0
+        }));
+        tokio::spawn(carry(from_launcher, to_cabinet, wiring.clone(), |wiring| {
+            &mut wiring.bytes.1
+        }));
+        let (device, seat) = (port.name().unwrap(), seat.to_string());
+        let (launcher, ports) = minirace(&[
+            "launcher",
+            "--bridge-port=0",
+            "--relay",
+            relay,
+            "--cabinet",
+            &device,
+            "--room",
+            ROOM,
+            "--seat",
+            &seat,
+        ]);
+
+        let wheel = wiring.clone();
+        let drive = move |input| wheel.lock().unwrap().io.drive(input);
+        let screen = Screen::of_bridge(ports["bridge"].as_u64().unwrap() as u16, drive).await;
+        Self { screen, wiring, monitor, _held: (qemu, launcher, port) }
+    }
+
+    pub fn insert_coin(&self) {
+        self.wiring.lock().unwrap().io.coins[0] += 1;
+    }
+
+    /// It is held for a number of polls and not for a time, since the emulator may be kept waiting.
+    pub async fn press(&self, button: Buttons) {
+        let answers = || self.wiring.lock().unwrap().answers;
+        for buttons in [button, Buttons::NONE] {
+            self.wiring.lock().unwrap().io.buttons = buttons;
+            let enough = answers() + 10;
+            let held = async {
+                while answers() < enough {
+                    sleep(Duration::from_millis(10)).await;
+                }
+            };
+            timeout(PATIENCE, held).await.expect("the firmware does not poll its controls");
+        }
+    }
+
+    pub fn set_cut(&self, is_cut: bool) {
+        self.wiring.lock().unwrap().is_cut = is_cut;
+    }
+
+    pub fn bytes(&self) -> (usize, usize) {
+        self.wiring.lock().unwrap().bytes
+    }
+
+    /// The most stack that has been used. This ends QEMU.
+    pub async fn stack_bytes(&mut self) -> usize {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let commands = format!("pmemsave {STACK_START} {STACK_BYTES} {:?}\nquit\n", file.path());
+        self.monitor.write_all(commands.as_bytes()).await.unwrap();
+        _ = timeout(PATIENCE, self.monitor.read_to_end(&mut Vec::new())).await.unwrap();
+        let stack = std::fs::read(file.path()).unwrap();
+        assert_eq!(stack.len(), STACK_BYTES);
+        stack.into_iter().skip_while(|&byte| byte == PAINT).count()
+    }
+}
+
+async fn answer(mut bus: TcpStream, wiring: Shared) -> std::io::Result<()> {
+    let mut buffer = [0; 256];
+    while let count @ 1.. = bus.read(&mut buffer).await? {
+        let mut reply = Vec::new();
+        {
+            let mut wiring = wiring.lock().unwrap();
+            buffer[..count]
+                .iter()
+                .for_each(|&byte| reply.extend(wiring.io.handle_byte(byte, true)));
+            wiring.answers += u32::from(!reply.is_empty());
+        }
+        bus.write_all(&reply).await?;
+    }
+    Ok(())
+}
+
+async fn carry(
+    mut from: impl AsyncRead + Unpin,
+    mut to: impl AsyncWrite + Unpin,
+    wiring: Shared,
+    counter: fn(&mut Wiring) -> &mut usize,
+) -> std::io::Result<()> {
+    let mut buffer = [0; 4096];
+    while let count @ 1.. = from.read(&mut buffer).await? {
+        *counter(&mut wiring.lock().unwrap()) += count;
+        if !wiring.lock().unwrap().is_cut {
+            to.write_all(&buffer[..count]).await?;
+        }
+    }
+    Ok(())
+}
