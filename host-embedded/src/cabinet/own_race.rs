@@ -93,10 +93,12 @@ impl<'t> OwnRace<'t> {
                 None => self.race.phase = Phase::Racing,
             }
         } else if !self.world.is_over() {
-            let mut inputs = Inputs::default();
+            let (mut inputs, player) = (Inputs::default(), self.player());
             for (seat, bot) in self.world.seats().zip(&mut self.bots) {
-                inputs[seat] =
-                    bot.as_mut().map_or(input, |bot| bot.drive(&self.world, &self.track));
+                inputs[seat] = bot.as_mut().map_or(input, |bot| {
+                    bot.mind_players(&self.world, player.into_iter());
+                    bot.drive(&self.world, &self.track)
+                });
             }
             events = Some(step(&mut self.world, &self.track, &inputs));
         }

@@ -1,7 +1,9 @@
 //! Someone who drives by what a screen shows.
 
 use minirace_core::net::Settings;
-use minirace_core::{Bot, DriverStyle, Input, Inputs, MAX_CARS, Motion, Seat, Track, World, step};
+use minirace_core::{
+    Bot, DriverStyle, Input, Inputs, MAX_CARS, Motion, Scalar, Seat, Track, Vec2, World, step,
+};
 
 use crate::link::{Race, View};
 
@@ -39,7 +41,10 @@ impl Player {
         world.seats().zip(cars).for_each(|(seat, motion)| world.place(track, seat, motion));
         let mut inputs = Inputs::default();
         inputs[*seat] = bot.drive(world, track);
+        let Vec2 { x, y } = world.cars()[seat.index()].motion().vel;
         step(world, track, &inputs);
-        inputs[*seat]
+        // Its idea of the race misses checkpoints, so it may think itself stuck at full speed.
+        let is_slow = [x, y].iter().all(|speed| (-Scalar::ONE..Scalar::ONE).contains(speed));
+        inputs[*seat].with_reset(inputs[*seat].resets() && is_slow)
     }
 }

@@ -110,7 +110,8 @@ impl Carrier {
             FromCabinet::View(view) => self.screen.show(&view),
             FromCabinet::Event(event) => self.screen.relate(event),
             FromCabinet::TrackPiece { track, total, offset, bytes } => {
-                if self.tracks.take_piece(track, total, offset, bytes) {
+                let is_whole = self.tracks.take_piece(track, total, offset, bytes);
+                if is_whole {
                     self.review(now);
                 }
             }

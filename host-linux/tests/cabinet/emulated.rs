@@ -1,13 +1,15 @@
 //! The firmware in QEMU, a simulated JVS board on one UART, and a launcher on the other.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use minirace_cabinet::controls::Buttons;
 use minirace_cabinet::simulated::IoBoard;
+use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::unix::pipe;
 use tokio::time::{sleep, timeout};
 use tokio_serial::{SerialPort, SerialStream};
 
@@ -21,6 +23,8 @@ const STACK_BYTES: usize = 120 << 10;
 /// What the firmware fills its stack with at reset.
 const PAINT: u8 = 0xCC;
 const PATIENCE: Duration = Duration::from_secs(60);
+/// Between reads, so that each takes many bytes.
+const GATHER: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 struct Wiring {
@@ -31,46 +35,43 @@ struct Wiring {
     bytes: (usize, usize),
 }
 
+type Pipes = (pipe::Receiver, pipe::Sender);
 type Shared = Arc<Mutex<Wiring>>;
 
 pub struct Emulated {
     pub screen: Screen,
     wiring: Shared,
-    monitor: TcpStream,
-    _held: (Process, Process, SerialStream),
+    monitor: Pipes,
+    qemu: Process,
+    _held: (Process, SerialStream, TempDir),
 }
 
 impl Emulated {
-    pub async fn start(firmware: &str, relay: &str, seat: usize) -> Self {
+    pub async fn start(firmware: &str, relay: &str) -> Self {
         let mut qemu = Command::new("qemu-system-arm");
         qemu.args(["-M", "netduinoplus2", "-display", "none", "-semihosting", "-kernel", firmware]);
-        let mut listeners = Vec::new();
-        for option in ["-serial", "-serial", "-monitor"] {
-            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-            qemu.args([option, &format!("tcp:{},nodelay=on", listener.local_addr().unwrap())]);
-            listeners.push(listener);
-        }
-        let qemu = Process(qemu.stdin(Stdio::null()).stdout(Stdio::null()).spawn().unwrap());
-        let accept = async |index: usize| {
-            let (stream, _) = timeout(PATIENCE, listeners[index].accept()).await.unwrap().unwrap();
-            stream.set_nodelay(true).unwrap();
-            stream
+        let folder = tempfile::tempdir().unwrap();
+        let mut connect = |option: &str, name: &str| {
+            let path = folder.path().join(name);
+            qemu.args([option, &format!("pipe:{}", path.display())]);
+            pipes(&path)
         };
-        let (link, jvs, monitor, wiring) =
-            (accept(0).await, accept(1).await, accept(2).await, Shared::default());
+        let ((from_cabinet, to_cabinet), jvs) =
+            (connect("-serial", "link"), connect("-serial", "jvs"));
+        let (monitor, wiring) = (connect("-monitor", "monitor"), Shared::default());
+        let qemu = Process(qemu.stdin(Stdio::null()).stdout(Stdio::null()).spawn().unwrap());
         tokio::spawn(answer(jvs, wiring.clone()));
 
         // The launcher opens a terminal, as it would a real port.
         let (cable, port) = SerialStream::pair().unwrap();
-        let ((from_cabinet, to_cabinet), (from_launcher, to_launcher)) =
-            (link.into_split(), tokio::io::split(cable));
+        let (from_launcher, to_launcher) = tokio::io::split(cable);
         tokio::spawn(carry(from_cabinet, to_launcher, wiring.clone(), |wiring| {
             &mut wiring.bytes.0
         }));
         tokio::spawn(carry(from_launcher, to_cabinet, wiring.clone(), |wiring| {
             &mut wiring.bytes.1
         }));
-        let (device, seat) = (port.name().unwrap(), seat.to_string());
+        let device = port.name().unwrap();
         let (launcher, ports) = minirace(&[
             "launcher",
             "--bridge-port=0",
@@ -81,13 +82,13 @@ impl Emulated {
             "--room",
             ROOM,
             "--seat",
-            &seat,
+            "3",
         ]);
 
         let wheel = wiring.clone();
         let drive = move |input| wheel.lock().unwrap().io.drive(input);
         let screen = Screen::of_bridge(ports["bridge"].as_u64().unwrap() as u16, drive).await;
-        Self { screen, wiring, monitor, _held: (qemu, launcher, port) }
+        Self { screen, wiring, monitor, qemu, _held: (launcher, port, folder) }
     }
 
     pub fn insert_coin(&self) {
@@ -121,17 +122,31 @@ impl Emulated {
     pub async fn stack_bytes(&mut self) -> usize {
         let file = tempfile::NamedTempFile::new().unwrap();
         let commands = format!("pmemsave {STACK_START} {STACK_BYTES} {:?}\nquit\n", file.path());
-        self.monitor.write_all(commands.as_bytes()).await.unwrap();
-        _ = timeout(PATIENCE, self.monitor.read_to_end(&mut Vec::new())).await.unwrap();
+        self.monitor.1.write_all(commands.as_bytes()).await.unwrap();
+        let ended = async {
+            while self.qemu.0.try_wait().unwrap().is_none() {
+                sleep(Duration::from_millis(10)).await;
+            }
+        };
+        timeout(PATIENCE, ended).await.unwrap();
         let stack = std::fs::read(file.path()).unwrap();
         assert_eq!(stack.len(), STACK_BYTES);
         stack.into_iter().skip_while(|&byte| byte == PAINT).count()
     }
 }
 
-async fn answer(mut bus: TcpStream, wiring: Shared) -> std::io::Result<()> {
+/// From QEMU, and to it. It moves a byte at a time, which costs far less on pipes than on a socket.
+fn pipes(path: &Path) -> Pipes {
+    let (output, input) = (path.with_extension("out"), path.with_extension("in"));
+    assert!(Command::new("mkfifo").args([&output, &input]).status().unwrap().success());
+    let mut options = pipe::OpenOptions::new();
+    options.read_write(true);
+    (options.open_receiver(output).unwrap(), options.open_sender(input).unwrap())
+}
+
+async fn answer((mut requests, mut replies): Pipes, wiring: Shared) -> std::io::Result<()> {
     let mut buffer = [0; 256];
-    while let count @ 1.. = bus.read(&mut buffer).await? {
+    while let count @ 1.. = requests.read(&mut buffer).await? {
         let mut reply = Vec::new();
         {
             let mut wiring = wiring.lock().unwrap();
@@ -140,7 +155,8 @@ async fn answer(mut bus: TcpStream, wiring: Shared) -> std::io::Result<()> {
                 .for_each(|&byte| reply.extend(wiring.io.handle_byte(byte, true)));
             wiring.answers += u32::from(!reply.is_empty());
         }
-        bus.write_all(&reply).await?;
+        replies.write_all(&reply).await?;
+        sleep(GATHER).await;
     }
     Ok(())
 }
@@ -157,6 +173,7 @@ async fn carry(
         if !wiring.lock().unwrap().is_cut {
             to.write_all(&buffer[..count]).await?;
         }
+        sleep(GATHER).await;
     }
     Ok(())
 }
