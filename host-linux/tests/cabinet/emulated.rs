@@ -23,6 +23,9 @@ const STACK_BYTES: usize = 120 << 10;
 /// What the firmware fills its stack with at reset.
 const PAINT: u8 = 0xCC;
 const PATIENCE: Duration = Duration::from_secs(60);
+/// A real UART loses what is not read in time. A pipe would keep it, and QEMU on a busy machine
+/// would fall ever further behind the race.
+const MAX_UNREAD_BYTES: u64 = 256;
 /// Between reads, so that each takes many bytes.
 const GATHER: Duration = Duration::from_millis(1);
 
@@ -65,10 +68,16 @@ impl Emulated {
         // The launcher opens a terminal, as it would a real port.
         let (cable, port) = SerialStream::pair().unwrap();
         let (from_launcher, to_launcher) = tokio::io::split(cable);
-        tokio::spawn(carry(from_cabinet, to_launcher, wiring.clone(), |wiring| {
-            &mut wiring.bytes.0
-        }));
-        tokio::spawn(carry(from_launcher, to_cabinet, wiring.clone(), |wiring| {
+        tokio::spawn(carry(
+            from_cabinet,
+            to_launcher,
+            |_| false,
+            wiring.clone(),
+            |wiring| &mut wiring.bytes.0,
+        ));
+        let is_overrun =
+            |pipe: &pipe::Sender| rustix::io::ioctl_fionread(pipe).unwrap() > MAX_UNREAD_BYTES;
+        tokio::spawn(carry(from_launcher, to_cabinet, is_overrun, wiring.clone(), |wiring| {
             &mut wiring.bytes.1
         }));
         let device = port.name().unwrap();
@@ -161,16 +170,17 @@ async fn answer((mut requests, mut replies): Pipes, wiring: Shared) -> std::io::
     Ok(())
 }
 
-async fn carry(
+async fn carry<T: AsyncWrite + Unpin>(
     mut from: impl AsyncRead + Unpin,
-    mut to: impl AsyncWrite + Unpin,
+    mut to: T,
+    is_overrun: fn(&T) -> bool,
     wiring: Shared,
     counter: fn(&mut Wiring) -> &mut usize,
 ) -> std::io::Result<()> {
     let mut buffer = [0; 4096];
     while let count @ 1.. = from.read(&mut buffer).await? {
         *counter(&mut wiring.lock().unwrap()) += count;
-        if !wiring.lock().unwrap().is_cut {
+        if !wiring.lock().unwrap().is_cut && !is_overrun(&to) {
             to.write_all(&buffer[..count]).await?;
         }
         sleep(GATHER).await;
