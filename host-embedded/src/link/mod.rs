@@ -20,7 +20,7 @@ pub use panel::{CalibrationStep, Choice, Item, Menu, Mode, Notice, Outcome, Pane
 
 /// The version of the link, which every frame carries.
 pub const VERSION: u8 = 1;
-/// The slowest usual rate that carries eight cars at 60 Hz. A slower link shows fewer frames.
+/// Twice what eight cars at 60 Hz need. A link that is too slow for them shows fewer frames.
 pub const DEFAULT_BAUD: u32 = 460_800;
 /// Below this, inputs wait behind a view for longer than a client allows for.
 pub const MIN_BAUD: u32 = 115_200;
