@@ -35,8 +35,8 @@ export class Stage {
   #scene = new Scene(find("#stage"));
   /** @type {{track: Track, parade: Parade} | null} */
   #tour = null;
-  /** @type {object | boolean} The replay that the frames are of, or whether they are of a race. */
-  #source = false;
+  /** @type {object | number | undefined} The replay that the frames are of, or their race's tick rate. */
+  #source;
   #flashedMs = -Infinity;
   #isConfettiDue = false;
   #room;
@@ -120,14 +120,14 @@ export class Stage {
   /** @param {Message} message */
   #hear(message) {
     const { running, replay } = this.#room;
-    const source = replay ?? running !== null;
+    const source = replay ?? running?.hz;
     if (source !== this.#source) {
       this.frames.restart(running?.hz ?? 60);
       [this.#source, this.#chosen] = [source, null];
     }
     if (message.type === "state") {
-      // After a seek backward, the marks would be those of slides that are still to come.
-      if (message.tick < (this.frames.newest?.tick ?? 0) && replay) this.#scene.effects.clear();
+      // A replay has been wound back, or one race has followed straight on another.
+      if (message.tick < (this.frames.newest?.tick ?? 0)) this.#scene.effects.clear();
       this.frames.push(message, performance.now());
     }
     if (message.type === "event" && !document.hidden) this.#react(message.data);

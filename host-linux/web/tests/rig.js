@@ -67,8 +67,14 @@ export class Rig {
 
   /** Runs `minirace`, and gives its ports once it listens. */
   async start(...parameters) {
-    const child = spawn(BINARY, [...parameters, "--json"], {
-      stdio: ["ignore", "pipe", "pipe"],
+    const { line, kill } = await this.run(BINARY, [...parameters, "--json"]);
+    const ports = JSON.parse(line);
+    return { ...ports, url: `http://127.0.0.1:${ports.http}/`, kill };
+  }
+
+  /** Runs a program, and gives its first line. */
+  async run(program, parameters) {
+    const child = spawn(program, parameters, {
       env: { ...process.env, MINIRACE_DATA_DIR: this.folder },
     });
     this.#processes.push(child);
@@ -76,10 +82,8 @@ export class Rig {
     child.stderr.on("data", (text) => (log += text));
     const ended = once(child, "close");
     const [line] = await Promise.race([once(createInterface(child.stdout), "line"), ended]);
-    assert.equal(typeof line, "string", `minirace ${parameters.join(" ")} ended: ${log}`);
-    const ports = JSON.parse(line);
-    const kill = () => child.kill("SIGKILL") && ended;
-    return { ...ports, url: `http://127.0.0.1:${ports.http}/`, kill };
+    assert.equal(typeof line, "string", `${program} ${parameters.join(" ")} ended: ${log}`);
+    return { line, type: (text) => child.stdin.write(text), kill: () => child.kill("SIGKILL") && ended };
   }
 
   async browser() {
