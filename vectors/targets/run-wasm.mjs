@@ -1,5 +1,7 @@
 // Runs the wasm build of the runner: node run-wasm.mjs RUNNER.wasm [REPLAY]
 
+/* global WebAssembly */
+
 import { readFileSync, writeSync } from "node:fs";
 import process from "node:process";
 
