@@ -1,36 +1,26 @@
 //! `minirace launcher`: the bridge, and the relay's client behind it.
 
 use std::net::{IpAddr, SocketAddr};
-use std::path::PathBuf;
 
 use clap::Args;
 use minirace_relay::Origin;
 use serde_json::json;
 
 use super::output::{Failure, Output};
+use super::relay_flags::RelayFlags;
 use super::stop_signal;
 use crate::bridge::{Bridge, DEFAULT_ADDRESS};
-use crate::connection::{Config, Entry};
 use crate::launcher::Engine;
 use crate::page::{Display, Role};
 
 #[derive(Args)]
+#[command(mut_arg("relay", |it| it.required(false).required_unless_present("cabinet")))]
 pub(super) struct Flags {
-    /// The relay: tcp://HOST:PORT, ws://HOST:PORT or wss://HOST. Repeat it for ways to fall back on
-    #[arg(long, value_name = "URL", required_unless_present = "cabinet", value_delimiter = ',')]
-    relay: Vec<Entry>,
+    #[command(flatten)]
+    relay: RelayFlags,
     /// The player's name, as others see it [default: Player, or Cabinet and its seat]
     #[arg(long)]
     name: Option<String>,
-    /// The relay's token, if it requires one
-    #[arg(long, env = "MINIRACE_TOKEN", hide_env_values = true)]
-    token: Option<String>,
-    /// Also trust the certificate authorities in this PEM file for wss://
-    #[arg(long, value_name = "FILE", env = "MINIRACE_CA_FILE")]
-    ca_file: Option<PathBuf>,
-    /// Keep all traffic on the reliable link
-    #[arg(long)]
-    no_udp: bool,
     /// The address that the bridge listens on. Whoever reaches it plays as this player
     #[arg(long, value_name = "ADDRESS", default_value_t = DEFAULT_ADDRESS.ip())]
     bind: IpAddr,
@@ -50,9 +40,7 @@ pub(super) struct Flags {
 pub(super) async fn run(flags: Flags, output: Output) -> Result<(), Failure> {
     let mut stop = std::pin::pin!(stop_signal()?);
     let name = flags.name.or_else(|| flags.cabinet.name()).unwrap_or_else(|| "Player".to_owned());
-    let mut config = Config::new(flags.relay, name);
-    (config.token, config.udp) = (flags.token, !flags.no_udp);
-    config.ca_file = flags.ca_file;
+    let config = flags.relay.into_config(name);
     let (address, cabinet) =
         (SocketAddr::new(flags.bind, flags.bridge_port), flags.cabinet.options(&config)?);
     let (role, start_it, or_use) = match cabinet {

@@ -2,13 +2,16 @@
 
 mod cabinet;
 mod launcher;
+mod load;
 mod logging;
 mod output;
 mod play;
+mod player;
 mod progress;
 mod race;
 mod race_flags;
 mod recording;
+mod relay_flags;
 mod replay;
 mod report;
 mod serve;
@@ -62,6 +65,8 @@ enum Command {
     Relay(server_settings::Flags),
     /// Put a game online through the bridge on 127.0.0.1:4444
     Launcher(launcher::Flags),
+    /// Fill a server of yours with races for a while, and report how it bears them
+    Load(load::Flags),
     /// Run the conformance vectors, or judge a port against them
     #[command(subcommand)]
     Vectors(vectors::Command),
@@ -81,6 +86,7 @@ pub fn run() -> ExitCode {
         Command::Play(flags) => block_on(play::run(flags, output)),
         Command::Race(flags) => race::run(&flags, output),
         Command::Sim(flags) => sim::run(&flags, output),
+        Command::Load(flags) => block_on(load::run(flags, output)),
         Command::Vectors(command) => vectors::run(&command, output),
         Command::Track(command) => track::run(&command, output),
         Command::Replay(command) => replay::run(command, output),
@@ -131,4 +137,18 @@ fn stop_request() -> Result<impl Future<Output = Stop>, Failure> {
             _ = terminate.recv() => Stop::Terminate,
         }
     })
+}
+
+/// A process often starts with leave for 1,024 open files, and may take far more by asking.
+fn allow_many_sockets() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+        let limit = getrlimit(Nofile);
+        // macOS says that it has no ceiling, and refuses more than this.
+        let most = limit.maximum.or(limit.current.map(|current| current.max(10_240)));
+        if let Err(error) = setrlimit(Nofile, Rlimit { current: most, ..limit }) {
+            tracing::warn!(%error, limit = limit.current, "cannot raise the limit on open files");
+        }
+    }
 }

@@ -23,7 +23,7 @@ pub(super) struct RaceFlags {
     pub cars: u8,
     /// Laps to finish [default: the track's own]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=i64::from(MAX_LAPS)))]
-    laps: Option<u8>,
+    pub laps: Option<u8>,
     /// Draws the grid, the bots and the network's luck
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,

@@ -86,7 +86,7 @@ async fn run(
     output: Output,
     started: impl FnOnce(Ports) -> String,
 ) -> Result<(), Failure> {
-    allow_many_sockets();
+    super::allow_many_sockets();
     let mut stop = std::pin::pin!(stop_request()?);
     let relay = tokio::select! {
         relay = builder.start() => relay?,
@@ -104,18 +104,4 @@ async fn run(
     }
     relay.shutdown().await;
     Ok(())
-}
-
-/// A process often starts with leave for 1,024 open files, and may take far more by asking.
-fn allow_many_sockets() {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
-        let limit = getrlimit(Nofile);
-        // macOS says that it has no ceiling, and refuses more than this.
-        let most = limit.maximum.or(limit.current.map(|current| current.max(10_240)));
-        if let Err(error) = setrlimit(Nofile, Rlimit { current: most, ..limit }) {
-            tracing::warn!(%error, limit = limit.current, "cannot raise the limit on open files");
-        }
-    }
 }

@@ -1,7 +1,8 @@
 //! `minirace sim`: a race of bots with no network.
 
 use clap::Args;
-use minirace_core::{Bot, Inputs, World, step};
+use minirace_core::net::Settings;
+use minirace_core::{Bot, Inputs, Track, World, step};
 use minirace_messages::Results;
 use serde_json::json;
 
@@ -22,19 +23,31 @@ pub(super) fn run(Flags { headless }: &Flags, output: Output) -> Result<(), Fail
     let setup = settings.race_setup(headless.race.cars.into())?;
     let (mut world, mut recorder) = (World::new(&track, &setup)?, headless.recorder()?);
     recorder.begin(&track, &setup);
-    let bot = |seat| (seat, Bot::new(seat, settings.drivers.style(seat), settings.seed));
-    let mut bots: Vec<_> = world.seats().map(bot).collect();
+    let mut drive = bots(&settings, &world);
 
     let mut progress = Progress::new(&settings);
     while !world.is_over() {
-        let mut inputs = Inputs::default();
-        for (seat, bot) in &mut bots {
-            inputs[*seat] = bot.drive(&world, &track);
-        }
+        let inputs = drive(&world, &track);
         step(&mut world, &track, &inputs);
         recorder.record(&world, &inputs);
         progress.show(&world, &track);
     }
     drop(progress);
     output.print(json!(Results::of(&world)), standings::table(&world, &track))
+}
+
+/// A bot for each car of `grid`. The result gives their inputs for the next step.
+pub(super) fn bots(
+    settings: &Settings,
+    grid: &World,
+) -> impl FnMut(&World, &Track<'_>) -> Inputs + use<> {
+    let bot = |seat| (seat, Bot::new(seat, settings.drivers.style(seat), settings.seed));
+    let mut bots: Vec<_> = grid.seats().map(bot).collect();
+    move |world, track| {
+        let mut inputs = Inputs::default();
+        for (seat, bot) in &mut bots {
+            inputs[*seat] = bot.drive(world, track);
+        }
+        inputs
+    }
 }

@@ -86,6 +86,23 @@ fn a_game_reaches_serves_referee_through_a_launcher_and_the_logs_hold_no_secret(
 }
 
 #[test]
+fn load_races_on_a_server_and_a_full_one_refuses_only_the_rooms_too_many() {
+    let server = Service::start(&format!("serve {ANY_PORTS} --max-rooms 2"));
+    let (tcp, http) = (&server.ports["tcp"], &server.ports["http"]);
+    let flags = format!("--relay tcp://127.0.0.1:{tcp} --metrics http://127.0.0.1:{http}/metrics");
+    let mut load = minirace(&format!("load {flags} --rooms 3 --cars 2 --seconds 1 --json"));
+    let output = load.output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1), "{message}");
+    assert!(message.contains("1 rooms failed: too_many_rooms"), "{message}");
+
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((&report["rooms_racing"], &report["desyncs"]), (&json!(2), &json!(0)));
+    assert!(report["confirmed_ticks_per_s"].as_f64().unwrap() > 0.0, "{report}");
+    assert!(report["server"]["late_input_pct"].is_number(), "{report}");
+}
+
+#[test]
 fn a_service_that_cannot_start_says_what_to_do() {
     let relay = Service::start(&format!("relay {ANY_PORTS} --token sesame"));
     let tcp = &relay.ports["tcp"];

@@ -6,15 +6,16 @@ use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use minirace_core::net::{MAX_CLIENT_PACKET_BYTES, Peer, Phase};
-use minirace_member::{Bytes, Event, Member, Mode, Outgoing, Roster, State};
-use minirace_testbed::{BotClient, Collector, Drivers, Options, Outcome};
+use minirace_core::net::{self, MAX_CLIENT_PACKET_BYTES, Peer, Phase};
+use minirace_member::Roster;
+use minirace_testbed::{BotClient, Collector, Options, Outcome};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
 use self::path::Path;
 use super::output::Failure;
+use super::player::{self, Player};
 use crate::clock::Clock;
 use crate::connection::{Config, Connection};
 use crate::referee::{House, Referee, Witness};
@@ -116,11 +117,17 @@ pub(super) async fn race(
         let entry = format!("{scheme}://{}:{}", Ipv4Addr::LOCALHOST, path.tcp_port).parse()?;
         let mut config = Config::new(vec![entry], format!("Bot {}", index + 1));
         (config.udp, config.udp_address) = (carrier == Carrier::Udp, Some(path.udp_address));
-        let driver = Driver { clock, drivers: options.drivers, me, shared: shared.clone() };
-        let connection = Connection::spawn(config)?;
+        let (mut connection, drivers, shared) =
+            (Connection::spawn(config)?, options.drivers, shared.clone());
         clients.spawn(async move {
             let _path = path;
-            driver.run(connection).await
+            let place = match player::join(&mut connection, "race").await {
+                Ok(place) => place,
+                Err(reason) => return reason,
+            };
+            let me = *me.get_or_init(|| place.me);
+            let mut bot = Measured { bot: BotClient::new(me, drivers), me, shared };
+            player::play(&mut connection, &place, clock, &mut bot).await
         });
     }
 
@@ -145,52 +152,32 @@ pub(super) async fn race(
     }
 }
 
-/// One bot client's loop.
-struct Driver {
-    clock: Clock,
-    drivers: Drivers,
-    me: Arc<OnceLock<Peer>>,
+/// A bot's client, whose predictions are measured.
+struct Measured {
+    bot: BotClient,
+    me: Peer,
     shared: Shared,
 }
 
-impl Driver {
-    /// Races for as long as it is left to, and returns only with the reason that it cannot.
-    async fn run(self, mut connection: Connection) -> String {
-        let Self { clock, .. } = self;
-        let mut racing: Option<(BotClient, Peer, minirace_member::Peer)> = None;
-        if let Err(error) = connection.send(Outgoing::join("race", &Mode::Race.into())) {
-            return error.to_string();
-        }
-        loop {
-            let deadline = racing.as_ref().map(|(bot, ..)| bot.next_deadline());
-            let event = tokio::select! {
-                event = connection.recv() => Some(event),
-                () = clock.sleep_until(deadline) => None,
-            };
-            match (event, &mut racing) {
-                (None, Some((bot, me, _))) => {
-                    bot.handle_deadline(clock.now());
-                    self.shared.lock().collector.note_client(*me, bot.client());
-                }
-                (Some(Some(Event::Binary { payload, .. })), Some((bot, ..))) => {
-                    bot.handle_packet(clock.now(), &payload);
-                }
-                (Some(Some(Event::Roster(Roster { you, referee: Some(referee), .. }))), None) => {
-                    let me = *self.me.get_or_init(|| Peer(you.get()));
-                    racing = Some((BotClient::new(me, self.drivers), me, referee.member.into()));
-                }
-                (Some(Some(Event::Error(error))), _) => return error.message,
-                (Some(Some(Event::State(State::Failed { reason }))), _) => return reason,
-                (Some(None | Some(Event::Left(_))), _) => return "it lost its place".to_owned(),
-                _ => {}
-            }
-            let Some((bot, _, to)) = &mut racing else { continue };
-            let mut buffer = [0; MAX_CLIENT_PACKET_BYTES];
-            while let Some(packet) = bot.poll_transmit(clock.now(), &mut buffer) {
-                // What cannot be sent is one more lost packet.
-                let payload = Bytes::copy_from_slice(packet);
-                _ = connection.send(Outgoing::Datagram { to: *to, payload });
-            }
-        }
+impl Player for Measured {
+    fn handle_packet(&mut self, now: net::Instant, packet: &[u8]) {
+        self.bot.handle_packet(now, packet);
+    }
+
+    fn next_deadline(&self) -> net::Instant {
+        self.bot.next_deadline()
+    }
+
+    fn handle_deadline(&mut self, now: net::Instant) {
+        self.bot.handle_deadline(now);
+        self.shared.lock().collector.note_client(self.me, self.bot.client());
+    }
+
+    fn poll_transmit<'b>(
+        &mut self,
+        now: net::Instant,
+        buffer: &'b mut [u8; MAX_CLIENT_PACKET_BYTES],
+    ) -> Option<&'b [u8]> {
+        self.bot.poll_transmit(now, buffer)
     }
 }

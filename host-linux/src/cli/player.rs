@@ -1,0 +1,75 @@
+//! The loop of a client with no game in front of it.
+
+use minirace_core::net::{Instant, MAX_CLIENT_PACKET_BYTES, Peer};
+use minirace_member::{Bytes, Event, Member, Mode, Outgoing, Roster, State};
+
+use crate::clock::Clock;
+use crate::connection::Connection;
+
+/// A predicting client, and whatever works its controls.
+pub(super) trait Player {
+    fn handle_packet(&mut self, now: Instant, packet: &[u8]);
+
+    fn next_deadline(&self) -> Instant;
+
+    fn handle_deadline(&mut self, now: Instant);
+
+    fn poll_transmit<'b>(
+        &mut self,
+        now: Instant,
+        buffer: &'b mut [u8; MAX_CLIENT_PACKET_BYTES],
+    ) -> Option<&'b [u8]>;
+}
+
+/// A client's place in a race room.
+pub(super) struct Place {
+    pub me: Peer,
+    referee: minirace_member::Peer,
+}
+
+/// Why a client cannot go on, if `event` means that.
+fn trouble(event: Option<Event>) -> Result<Event, String> {
+    match event {
+        Some(Event::Error(error)) => Err(format!("{}: {}", error.code, error.message)),
+        Some(Event::State(State::Failed { reason })) => Err(reason),
+        Some(Event::Left(_)) | None => Err("it lost its place in the room".to_owned()),
+        Some(event) => Ok(event),
+    }
+}
+
+/// Joins a race room.
+pub(super) async fn join(connection: &mut Connection, room: &str) -> Result<Place, String> {
+    connection.send(Outgoing::join(room, &Mode::Race.into())).map_err(|it| it.to_string())?;
+    loop {
+        if let Event::Roster(Roster { you, referee: Some(referee), .. }) =
+            trouble(connection.recv().await)?
+        {
+            return Ok(Place { me: Peer(you.get()), referee: referee.member.into() });
+        }
+    }
+}
+
+/// Races for as long as it is left to, and returns only with the reason that it cannot.
+pub(super) async fn play(
+    connection: &mut Connection,
+    place: &Place,
+    clock: Clock,
+    player: &mut impl Player,
+) -> String {
+    let mut buffer = [0; MAX_CLIENT_PACKET_BYTES];
+    loop {
+        tokio::select! {
+            event = connection.recv() => match trouble(event) {
+                Ok(Event::Binary { payload, .. }) => player.handle_packet(clock.now(), &payload),
+                Ok(_) => {}
+                Err(reason) => return reason,
+            },
+            () = clock.sleep_until(player.next_deadline()) => player.handle_deadline(clock.now()),
+        }
+        while let Some(packet) = player.poll_transmit(clock.now(), &mut buffer) {
+            // What cannot be sent is one more lost packet.
+            let payload = Bytes::copy_from_slice(packet);
+            _ = connection.send(Outgoing::Datagram { to: place.referee, payload });
+        }
+    }
+}
