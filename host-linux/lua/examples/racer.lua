@@ -14,11 +14,8 @@ io.stdout:setvbuf("line")
 local link = minirace.connect({ port = options.port })
 link:join(options.room, { mode = "race" })
 
--- On a plain relay the room ends with its referee, so that game stays until the others have the results.
-local REFEREE_STAYS_S = 3
-
 local roster, race, track, driver
-local leave_s = math.huge
+local is_over = false
 
 ---@type fun(cars: table[]): table?
 local function own(cars)
@@ -45,7 +42,7 @@ end
 
 function on.left(message)
   io.stderr:write("no longer in the room: ", message.data.reason, "\n")
-  os.exit(leave_s < math.huge and 0 or 1)
+  os.exit(is_over and 0 or 1)
 end
 
 function on.roster(message)
@@ -91,11 +88,11 @@ function on.event(message)
       print(standing.car == race.you and "you" or "other", rank, standing.car, time)
     end
     print("checksum", event.checksum)
-    leave_s = socket.gettime() + (roster.referee == link.session and REFEREE_STAYS_S or 0)
+    is_over = true
   end
 end
 
-while socket.gettime() < leave_s do
+while not is_over do
   for _, message in ipairs(link:poll()) do
     if on[message.type] then
       on[message.type](message)

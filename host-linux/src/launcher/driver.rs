@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::OptionFuture;
 use minirace_core::net::Instant;
-use minirace_member::transport::{Fault, Queue};
+use minirace_member::transport::{Envelope, Fault, Queue};
 use minirace_member::{Event, Outgoing, State};
 use minirace_messages::Session;
 use tokio::sync::watch;
@@ -50,7 +50,12 @@ impl Driver {
                     None => break,
                 },
                 Some(frame) = frame => match frame {
-                    Some(frame) => self.session.handle_game(self.clock.now(), &frame),
+                    Some(frame) => {
+                        if self.relay.needed_until().is_some() && ends_room(&frame) {
+                            self.linger(report).await;
+                        }
+                        self.session.handle_game(self.clock.now(), &frame);
+                    }
                     None => self.detach(),
                 },
                 event = self.relay.recv() => match event {
@@ -65,6 +70,7 @@ impl Driver {
             self.flush();
         }
         arrivals.close();
+        self.linger(report).await;
         self.detach();
         while let Some(port) = arrivals.try_pop() {
             if let Progress::Refused(reason) = &*report.borrow() {
@@ -73,6 +79,17 @@ impl Driver {
             port.close();
         }
         self.relay.connection.close().await;
+    }
+
+    /// Goes on refereeing, deaf to the game, until the others have had time to get their results.
+    async fn linger(&mut self, report: &watch::Sender<Progress>) {
+        while let Some(until) = self.relay.needed_until() {
+            tokio::select! {
+                Some(event) = self.relay.recv() => self.handle_relay(event, report),
+                () = self.clock.sleep_until(until) => {}
+            }
+            self.flush();
+        }
     }
 
     fn attach(&mut self, port: Arc<Port>) {
@@ -143,4 +160,8 @@ impl Driver {
             }
         }
     }
+}
+
+fn ends_room(frame: &[u8]) -> bool {
+    Envelope::parse(frame).is_ok_and(|it| matches!(it.kind.as_str(), "leave" | "join" | "close"))
 }

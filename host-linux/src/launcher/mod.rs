@@ -52,7 +52,7 @@ pub use crate::connection::{Config, ConnectError, JoinOptions, Mode, SendError};
 /// makes on a plain relay. What the launcher, the relay or the referee refuses comes back as an
 /// [`Update::Error`]; the methods fail only if 4 MiB already wait, or the launcher has ended.
 ///
-/// Dropping it leaves the room, and blocks for at most two seconds; async code calls
+/// Dropping it leaves the room, and blocks for at most three seconds; async code calls
 /// [`close`](Self::close).
 pub struct Launcher {
     game: Game,
@@ -122,7 +122,7 @@ impl Launcher {
         self.game.recv().await
     }
 
-    /// Sends what is queued, leaves the room and disconnects, taking at most two seconds.
+    /// Sends what is queued, leaves the room and disconnects, taking at most three seconds.
     pub async fn close(self) {
         self.engine.close().await;
     }

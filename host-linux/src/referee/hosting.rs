@@ -2,14 +2,19 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::OptionFuture;
+use minirace_core::net::Instant;
 use minirace_member::transport::Envelope;
 use minirace_member::{Delivery, Event, Member, Outgoing, Peer, Roster, SendError, State};
 
 use super::{House, RoomReferee};
 use crate::clock::Clock;
 use crate::connection::Connection;
+
+/// Enough for the results to reach a player at 300 ms, even if several packets are lost.
+const RESULTS_TIME: Duration = Duration::from_secs(1);
 
 /// A connection whose user is a player, with a referee behind it whenever the roster says so.
 ///
@@ -27,6 +32,12 @@ pub(crate) struct Hosting {
 impl Hosting {
     pub fn new(connection: Connection, house: Arc<House>, clock: Clock) -> Self {
         Self { connection, house, clock, referee: None, looped: VecDeque::new() }
+    }
+
+    /// A room ends with its referee, so until then the player's leaving would cost others their results.
+    pub fn needed_until(&self) -> Option<Instant> {
+        let referee = self.referee.as_ref().filter(|it| it.roster().members.len() > 1)?;
+        Some(referee.finished_at? + RESULTS_TIME).filter(|&until| until > self.clock.now())
     }
 
     /// Sends a message of the player's.

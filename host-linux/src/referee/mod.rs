@@ -52,6 +52,8 @@ pub(crate) struct RoomReferee {
     replays: Replays,
     witnesses: Vec<Box<dyn Witness>>,
     is_busy: bool,
+    /// When the latest race ended.
+    finished_at: Option<Instant>,
     out: VecDeque<Outgoing>,
 }
 
@@ -70,6 +72,7 @@ impl RoomReferee {
             setups: Setups::default(),
             thin: ThinClients::default(),
             is_busy: false,
+            finished_at: None,
             out: VecDeque::new(),
         };
         if let Some((settings, track)) = referee.house.opening.clone() {
@@ -249,7 +252,10 @@ impl RoomReferee {
                 MemberId::new(member).into_iter().for_each(|member| self.warn_of_drain(member));
             }
             RoomEvent::Countdown(0) => tracing::info!(?room, "race started"),
-            RoomEvent::Finish => tracing::info!(?room, "race finished"),
+            RoomEvent::Finish => {
+                tracing::info!(?room, "race finished");
+                self.finished_at = Some(self.clock.now());
+            }
             RoomEvent::Offence(Peer(member), offence) => {
                 tracing::info!(?room, member, offence = offence.name(), "offence");
             }
