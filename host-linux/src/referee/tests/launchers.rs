@@ -30,7 +30,8 @@ async fn a_launcher_a_thin_client_and_a_late_spectator_get_the_same_results() {
         let events = room.all(member, "event").into_iter().map(|it| it["data"].clone());
         events.filter(|it| it["name"] == "E_CAR_FINISH").collect::<Vec<_>>()
     };
-    assert_eq!((laps(1).len(), laps(1)), (2, laps(2)));
+    // The bots, and the player who scraped round along the walls.
+    assert_eq!((laps(1).len(), laps(1)), (3, laps(2)));
 }
 
 #[tokio::test(start_paused = true)]

@@ -222,7 +222,9 @@ impl Room {
     }
 }
 
-fn setup(data: Value) -> Value {
+/// With a seed, which the referee would otherwise draw afresh on every run.
+fn setup(mut data: Value) -> Value {
+    data.as_object_mut().unwrap().entry("seed").or_insert(json!(5));
     json!({"type": "setup", "data": data})
 }
 

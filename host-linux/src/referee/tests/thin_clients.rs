@@ -3,7 +3,7 @@ use super::*;
 async fn racing_alone() -> Room {
     let mut room = Room::new();
     room.join_thin(1);
-    room.say(1, setup(json!({"laps": 1, "bots": 2, "seed": 5})));
+    room.say(1, setup(json!({"laps": 1, "bots": 2})));
     room.say(1, ready());
     room.until(1, |it| it["data"]["phase"] == "racing").await;
     room
