@@ -30,6 +30,8 @@ fn run(replay: Option<&[u8]>) -> i32 {
     (passed != Ok(true)).into()
 }
 
+// Its large frame must not be on the stack while the vectors run.
+#[inline(never)]
 fn verify(bytes: &[u8]) -> Result<bool, fmt::Error> {
     match Replay::new(bytes).map(|replay| replay.verify()) {
         Ok(Ok(world)) => writeln!(Console, "verified {}", world.checksum()).map(|()| true),
