@@ -1,9 +1,10 @@
 //! The time that the core's state machines are told.
 
 use std::future::pending;
-use std::time::{Duration, SystemTime};
 
 use minirace_core::net::Instant;
+
+use crate::ambient::since_1970;
 
 /// Time since 1970 as of its making, which then runs steadily whatever the system's date does.
 #[derive(Debug, Clone, Copy)]
@@ -14,8 +15,7 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub fn new() -> Self {
-        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or(Duration::ZERO);
-        Self { started: tokio::time::Instant::now(), at_start: Instant::default() + since_1970 }
+        Self { started: tokio::time::Instant::now(), at_start: Instant::default() + since_1970() }
     }
 
     pub fn now(&self) -> Instant {

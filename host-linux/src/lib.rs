@@ -8,6 +8,7 @@
 //!
 //! With `default-features = false` this crate builds no server, command line or charts.
 
+mod ambient;
 pub mod bridge;
 #[cfg(feature = "cli")]
 mod cabinet;

@@ -15,7 +15,7 @@ use core::fmt;
 use core::time::Duration;
 
 use minirace_core::net::{ClientStats, Instant, RoomEvent};
-use minirace_core::{Checksum, Track, TrackData};
+use minirace_core::{Checksum, Track, TrackData, World};
 
 use self::flow::Stage;
 use self::hands::Hands;
@@ -84,6 +84,11 @@ impl<'t> Cabinet<'t> {
     /// The predicting client's figures, for the linked race in progress or the last one.
     pub fn stats(&self) -> ClientStats {
         self.room.client.stats()
+    }
+
+    /// The seed of the room's race, and its newest confirmed world.
+    pub(crate) fn confirmed(&self) -> Option<(u32, &World)> {
+        self.room.client.room()?.race_seed().zip(self.room.client.confirmed())
     }
 
     // This and `handle_time` are kept apart, so that neither is on the stack under the other.

@@ -1,13 +1,14 @@
 //! A whole cabinet: the controller, a JVS board, a flash and a motor.
 
-use minirace_core::TrackData;
 use minirace_core::net::Instant;
+use minirace_core::{TrackData, World};
 
 use super::wiring::{Pin, Uart, Watchdog};
 use super::{Flash, IoBoard};
 use crate::force::{ForceLine, Motor};
 use crate::jvs::JvsControls;
-use crate::{Board, Cabinet};
+use crate::store::Store;
+use crate::{Board, Cabinet, Saved};
 
 /// Sixteen records in each half.
 const SECTOR_BYTES: usize = 1536;
@@ -46,6 +47,24 @@ impl<'t> Machine<'t> {
             motor: Motor::new(Pin::default(), Pin::default(), Pin::default()),
             force,
         }
+    }
+
+    /// A flash in which the operator has chosen this many bots and this start window.
+    pub fn flash_with(bots: u8, start_window_s: u8) -> Flash<SECTOR_BYTES> {
+        let (mut store, mut saved) = (Store::open(Flash::default()), Saved::default());
+        (saved.options.bots, saved.options.start_window_s) = (bots, start_window_s);
+        store.save(&saved);
+        store.flash
+    }
+
+    /// All that would outlast a power cut now.
+    pub fn flash(&self) -> Flash<SECTOR_BYTES> {
+        self.board.store.flash.clone()
+    }
+
+    /// The seed of the room's race, and its newest confirmed world.
+    pub fn confirmed(&self) -> Option<(u32, &World)> {
+        self.cabinet.confirmed()
     }
 
     /// One pass of the controller's main loop.

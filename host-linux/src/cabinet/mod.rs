@@ -25,7 +25,7 @@ pub(crate) use self::device::Device;
 use crate::clock::Clock;
 use crate::connection::{Config, ConnectError, Connection};
 use crate::launcher::{Engine, Port};
-use crate::referee::Hosting;
+use crate::referee::{Hosting, House};
 
 /// Screens only watch, so several may: the cabinet's own, and an operator's. The oldest gives way.
 const MAX_SCREENS: usize = 4;
@@ -39,12 +39,16 @@ pub(crate) struct Options {
 }
 
 /// Starts to serve a cabinet, whose screens are the engine's games. `config` may name no relay.
-pub(crate) fn start(options: Options, mut config: Config) -> Result<Engine, ConnectError> {
+pub(crate) fn start(
+    options: Options,
+    mut config: Config,
+    house: Arc<House>,
+) -> Result<Engine, ConnectError> {
     let (clock, has_relay) = (Clock::new(), !config.entries.is_empty());
     let carrier = Carrier::new(clock.now(), &options, &config.name, has_relay);
     config.can_referee = true;
     let connection = has_relay.then(|| Connection::spawn(config)).transpose()?;
-    let relay = connection.map(|connection| Hosting::new(connection, Arc::default(), clock));
+    let relay = connection.map(|connection| Hosting::new(connection, house, clock));
     let cable = Cable::spawn(options.device, options.baud);
     Ok(Engine::with_driver(|arrivals| {
         Driver { carrier, cable, relay, clock, screens: Vec::new() }.run(arrivals)

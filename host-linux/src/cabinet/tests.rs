@@ -249,7 +249,7 @@ async fn a_device_that_is_not_there_is_named_on_the_screen() {
         seat: None,
         baud: DEFAULT_BAUD,
     };
-    let engine = start(options, Config::new(Vec::new(), "Cabinet")).unwrap();
+    let engine = start(options, Config::new(Vec::new(), "Cabinet"), Arc::default()).unwrap();
     let screen = engine.attach();
     let named = async { while !screen.recv().await.unwrap().to_json().contains("no_device") {} };
     tokio::time::timeout(Duration::from_secs(20), named).await.unwrap();

@@ -1,6 +1,5 @@
 //! The task that finds a way to the relay, and finds one again whenever it is lost.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,6 +12,7 @@ use super::limits::{NODE_TRIES, PROMPT_REDIRECTS, STABLE_AFTER};
 use super::shared::Shared;
 use super::wire::{Ending, Wire};
 use super::{Config, ConnectError, Entry};
+use crate::ambient::fresh_seed;
 
 pub(super) struct Driver {
     config: Config,
@@ -33,7 +33,7 @@ impl Driver {
     pub fn new(config: Config) -> Result<Self, ConnectError> {
         config.validate()?;
         let trust = Trust::load(config.ca_file.as_deref())?;
-        let backoff = Backoff::new(RandomState::new().hash_one(&config.name) as u32);
+        let backoff = Backoff::new(fresh_seed());
         let shared = Arc::new(Shared::new());
         // A damaged ticket opens no place, like one that has lapsed.
         let ticket = config.resume.as_deref().and_then(|ticket| ticket.split_once(' '));

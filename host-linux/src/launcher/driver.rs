@@ -64,6 +64,7 @@ impl Driver {
                 },
                 () = self.clock.sleep_until(self.session.next_deadline()) => {
                     self.session.handle_deadline(self.clock.now());
+                    self.trace_confirmed();
                 }
                 () = self.clock.sleep_until(self.leave_at) => self.give_up_room(),
             }
@@ -138,6 +139,14 @@ impl Driver {
             self.session.set_round_trip(round_trip);
         }
         self.session.handle_relay(self.clock.now(), event);
+    }
+
+    /// The fault simulator compares these with the referee's worlds.
+    fn trace_confirmed(&self) {
+        if let Some((seed, world)) = self.session.confirmed() {
+            let tick = world.tick().get();
+            tracing::trace!(target: "confirmed", seed, tick, checksum = world.checksum().to_bits());
+        }
     }
 
     fn flush(&mut self) {

@@ -58,13 +58,16 @@ impl Engine {
         Ok(Self { arrivals, progress, thread: Some(thread) })
     }
 
-    /// Runs as a task of the current runtime, and never referees. Aborting the task looks to the
+    /// Runs as a task of the current runtime. Aborting the task looks to the
     /// room like a crash, so the place is held for whoever brings the [`ticket`](Self::ticket).
     #[cfg(feature = "cli")]
-    pub fn on_task(config: Config) -> Result<(Self, tokio::task::JoinHandle<()>), ConnectError> {
+    pub fn on_task(
+        config: Config,
+        house: Arc<crate::referee::House>,
+    ) -> Result<(Self, tokio::task::JoinHandle<()>), ConnectError> {
         let (arrivals, clock) = (Arc::new(Queue::new(ARRIVALS_BYTES)), Clock::new());
         let (report, progress) = watch::channel(Progress::Starting);
-        let relay = Hosting::new(Connection::spawn(config)?, Arc::default(), clock);
+        let relay = Hosting::new(Connection::spawn(config)?, house, clock);
         let games = arrivals.clone();
         let task =
             tokio::spawn(async move { Driver::new(relay, clock).run(&games, &report).await });

@@ -1,6 +1,5 @@
 //! What all the referees of one program share.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use minirace_core::net::Settings;
@@ -90,9 +89,4 @@ impl House {
 
 fn bad_track(error: TrackError) -> Fault {
     Fault::new("bad_track", error.to_string())
-}
-
-/// A seed for a race whose host named none. It need not be secret.
-pub(super) fn fresh_seed() -> u32 {
-    RandomState::new().hash_one(0) as u32
 }

@@ -32,6 +32,7 @@ pub(crate) use self::house::{House, Witness};
 use self::replays::Replays;
 use self::setups::{Prepared, Setups};
 use self::thin::{ThinClients, addressed};
+use crate::ambient::fresh_seed;
 use crate::clock::Clock;
 
 /// The core's referee, with a track that rooms can share.
@@ -195,7 +196,7 @@ impl RoomReferee {
         let outcome = track.and_then(|track| {
             let track = track.or_else(|| self.chosen.clone());
             let track = track.map_or_else(|| self.house.default_track(), Ok)?;
-            let settings = setup.settings(&track.track(), house::fresh_seed());
+            let settings = setup.settings(&track.track(), fresh_seed());
             self.core.set_race(now, settings, track.clone()).map_err(setup_fault)?;
             self.replays.set_up(setup.time_trial, &settings, track.track().hash());
             self.chosen = Some(track);

@@ -13,6 +13,7 @@ mod tests;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use minirace_core::World;
 use minirace_core::net::Instant;
 use minirace_member::transport::{Envelope, Fault};
 use minirace_member::{
@@ -107,6 +108,15 @@ impl Session {
     /// Whether the game is in a room, or has asked for one.
     pub fn has_room(&self) -> bool {
         self.place.is_some() || self.joining.is_some()
+    }
+
+    /// The seed of the room's race, and its newest confirmed world.
+    #[doc(hidden)]
+    pub fn confirmed(&self) -> Option<(u32, &World)> {
+        match &self.place.as_ref()?.activity {
+            Activity::Racing(racing) => racing.confirmed(),
+            Activity::Roaming(_) => None,
+        }
     }
 
     /// The latest round trip to the relay, from which the ages of poses are worked out.

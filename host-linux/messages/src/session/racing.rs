@@ -157,6 +157,10 @@ impl Racing {
         Some((self.client.predicted()?, self.client.track()?, self.client.seat()?))
     }
 
+    pub fn confirmed(&self) -> Option<(u32, &World)> {
+        self.client.room()?.race_seed().zip(self.client.confirmed())
+    }
+
     /// Tells a new game all that still holds.
     pub fn greet(&mut self, now: Instant, roster: &Roster, out: &mut Outbox) {
         (self.narrator, self.shown) = (Narrator::new(roster.you), None);
