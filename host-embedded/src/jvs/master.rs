@@ -175,10 +175,8 @@ impl Bus {
                 self.weigh(now, board, Layout::parse(list)?)
             }
             (Step::Poll, _) => return self.hear_poll(now, reports),
-            (Step::TakeCoins(slot), [NORMAL]) => {
-                self.counted[slot] = 0;
-                self.go(Step::Poll, now);
-            }
+            // A board may agree and do nothing, so only the next poll shows that the coins are gone.
+            (Step::TakeCoins(_), [NORMAL]) => self.go(Step::Poll, now),
             _ => {}
         }
         None
@@ -204,7 +202,7 @@ impl Bus {
         let mut reading = Reading::new(self.asked_at, inputs.buttons, inputs.axes);
         reading.is_coin_jammed = inputs.is_coin_jammed;
         for (counted, counter) in self.counted.iter_mut().zip(inputs.counters) {
-            // A counter that has fallen was emptied, though the answer that said so was lost.
+            // A counter that has fallen was emptied, so all that it holds is new.
             let new = counter.checked_sub(*counted).unwrap_or(counter);
             reading.coins += if new <= MAX_NEW_COINS { new } else { 0 };
             *counted = counter;

@@ -120,6 +120,19 @@ fn noise_neither_loses_nor_doubles_a_coin() {
 }
 
 #[test]
+fn a_board_that_never_lowers_its_counter_gives_each_coin_once() {
+    let mut bus = Bus::of(1);
+    bus.run(1100);
+    for inserted in 1..=3 {
+        for _ in 0..200 {
+            bus.boards[0].coins[0] = inserted;
+            bus.run(1);
+        }
+        assert_eq!(bus.coins(), inserted);
+    }
+}
+
+#[test]
 fn a_board_that_restarts_is_found_again() {
     let mut bus = Bus::of(1);
     bus.run(1100);
