@@ -23,3 +23,4 @@ mod page;
 mod referee;
 #[cfg(feature = "cli")]
 mod server;
+mod text;

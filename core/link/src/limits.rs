@@ -13,8 +13,12 @@ pub const MAX_BINARY_PAYLOAD_BYTES: usize = MAX_FRAME_BYTES - BINARY_HEADER_BYTE
 pub const MAX_DATAGRAM_BYTES: usize = 1200;
 /// What the seal adds to a payload: lane (3), counter (3), peer (2) and tag (16).
 pub const SEAL_OVERHEAD_BYTES: usize = 24;
-/// What a datagram adds to a payload on the wire: the seal, UDP (8) and IPv4 (20).
-pub const WIRE_OVERHEAD_BYTES: usize = SEAL_OVERHEAD_BYTES + 8 + 20;
+/// UDP (8) and IPv4 (20).
+pub const UDP_HEADER_BYTES: usize = 8 + 20;
+/// What a datagram adds to a payload on the wire.
+pub const WIRE_OVERHEAD_BYTES: usize = SEAL_OVERHEAD_BYTES + UDP_HEADER_BYTES;
+/// What a segment adds to a stream's bytes on the wire: TCP with timestamps (32) and IPv4 (20).
+pub const TCP_HEADER_BYTES: usize = 32 + 20;
 /// The largest payload of a datagram.
 pub const MAX_DATAGRAM_PAYLOAD_BYTES: usize = MAX_DATAGRAM_BYTES - SEAL_OVERHEAD_BYTES;
 

@@ -7,6 +7,8 @@ use std::process::ExitCode;
 
 use serde_json::Value;
 
+pub(crate) use crate::text::printable;
+
 /// Why a command did not succeed.
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -56,11 +58,6 @@ impl Output {
 /// A line on standard error, if there is anywhere for it to go.
 pub(crate) fn note(line: impl Display) {
     _ = writeln!(io::stderr(), "{line}");
-}
-
-/// A user's text, with nothing in it that a terminal would obey.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{FFFD}")
 }
 
 pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {

@@ -8,6 +8,7 @@ use minirace_link::{Identity, PROTOCOL_VERSION};
 
 use super::Entry;
 use super::limits::MAX_REFUSAL_CHARS;
+use crate::text::printable;
 
 /// A connection's settings.
 #[derive(Clone)]
@@ -105,14 +106,13 @@ pub enum ConnectError {
 
 impl ConnectError {
     pub(super) fn refused(code: &str, message: &str) -> Self {
-        Self::Refused { code: printable(code), message: printable(message) }
+        Self::Refused { code: excerpt(code), message: excerpt(message) }
     }
 }
 
-/// The relay's text, made safe for a terminal.
-pub(super) fn printable(text: &str) -> String {
-    let shown = |c: char| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c };
-    text.chars().take(MAX_REFUSAL_CHARS).map(shown).collect()
+/// As much of the relay's text as is shown.
+pub(super) fn excerpt(text: &str) -> String {
+    printable(text).chars().take(MAX_REFUSAL_CHARS).collect()
 }
 
 fn advice(code: &str) -> String {

@@ -15,7 +15,7 @@ use minirace_member::{Bytes, Delivery, Event, State};
 use tokio::net::UdpSocket;
 use tokio::time::{sleep_until, timeout, timeout_at};
 
-use super::config::printable;
+use super::config::excerpt;
 use super::dial::{Drain, Socket, Source, Trust, dial};
 use super::limits::DIAL_TIMEOUT;
 use super::shared::{Shared, datagram_bytes, frame_bytes};
@@ -31,7 +31,7 @@ pub(super) enum Ending {
 }
 
 fn lost(cause: impl Display) -> Ending {
-    Ending::Lost(printable(&cause.to_string()))
+    Ending::Lost(excerpt(&cause.to_string()))
 }
 
 /// A connection that the relay has welcomed.

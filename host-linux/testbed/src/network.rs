@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use minirace_core::net::Instant;
 use minirace_core::net::bad_network::{BadLink, Conditions};
-use minirace_link::limits::{BINARY_HEADER_BYTES, WIRE_OVERHEAD_BYTES};
-
-/// IPv4, and TCP with timestamps.
-const TCP_HEADER_BYTES: usize = 20 + 32;
+use minirace_link::limits::{BINARY_HEADER_BYTES, TCP_HEADER_BYTES, WIRE_OVERHEAD_BYTES};
 
 /// Which way a packet goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

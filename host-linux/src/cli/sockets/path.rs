@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use minirace_core::net::Instant;
 use minirace_core::net::bad_network::{BadLink, Conditions};
-use minirace_link::limits::MAX_DATAGRAM_BYTES;
+use minirace_link::limits::{MAX_DATAGRAM_BYTES, TCP_HEADER_BYTES, UDP_HEADER_BYTES};
 use minirace_testbed::{Direction, Network};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{ReadHalf, WriteHalf};
@@ -17,10 +17,6 @@ use tokio::task::JoinSet;
 
 use crate::clock::Clock;
 
-/// IPv4 and UDP.
-const UDP_HEADER_BYTES: usize = 20 + 8;
-/// IPv4, and TCP with timestamps.
-const TCP_HEADER_BYTES: usize = 20 + 32;
 /// What an Ethernet frame leaves of a TCP segment.
 const SEGMENT_BYTES: usize = 1500 - TCP_HEADER_BYTES;
 /// Packets on their way in one direction. More datagrams are lost, and a stream waits.
