@@ -14,6 +14,7 @@ use super::recording::RecordFlag;
 use super::serve;
 use crate::page;
 use crate::referee::House;
+use crate::text::track_label;
 
 #[derive(Args)]
 #[group(skip)]
@@ -35,6 +36,7 @@ pub(super) async fn run(mut flags: Flags, output: Output) -> Result<(), Failure>
     settings.bots = flags.race.cars - 1;
     let mut house = House::default();
     house.opening = Some((settings, track));
+    house.opening_label = track_label(&flags.race.track);
     let room = format!("{:04}", RandomState::new().hash_one(0) % 10_000);
     flags.server.settings.drain.get_or_insert(Duration::ZERO);
     let has_tls = flags.server.settings.has_tls();

@@ -12,6 +12,7 @@ use super::progress::Progress;
 use super::race_flags::HeadlessFlags;
 use super::sockets::{self, Carrier};
 use super::{block_on, standings};
+use crate::text::track_label;
 
 const MAX_ROUND_TRIP_MS: f64 = 2000.0;
 const MAX_JITTER_MS: f64 = 1000.0;
@@ -95,8 +96,8 @@ pub(super) fn run(Flags { headless, network }: &Flags, output: Output) -> Result
     let verdict = judge(&outcome, options.cars);
     let mut json = json!(Results::of(&outcome.world));
     json["clients"] = outcome.clients.iter().map(client_json).collect();
-    let mut text =
-        standings::table(&outcome.world, &data.track()) + "\n\n" + &client_table(&outcome);
+    let table = standings::table(&outcome.world, &data.track(), &track_label(&headless.race.track));
+    let mut text = table + "\n\n" + &client_table(&outcome);
     if verdict.is_ok() {
         text += "\n\nEvery client's checksum equals the referee's.";
     }

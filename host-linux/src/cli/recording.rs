@@ -11,6 +11,7 @@ use minirace_replays::{Archive, Files, Place, Recording};
 use minirace_testbed::Referee;
 
 use super::output::{Failure, is_same_file};
+use crate::text::track_label;
 
 /// For the rooms to end and the disk to take their last bytes, when a server stops.
 const FINISH_LIMIT: Duration = Duration::from_secs(5);
@@ -97,7 +98,7 @@ impl RecordFlag {
                 |error| Failure::Input(format!("{}: cannot write it: {error}", path.display()));
             Files::create(path).map_err(failed)
         };
-        let track_name = track.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let track_name = track_label(track);
         let files = self.path(track)?.map(create).transpose()?;
         Ok(HeadlessRecorder { files, recording: None, track_name })
     }

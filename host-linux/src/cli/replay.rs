@@ -171,7 +171,8 @@ fn judge(path: &Path, opener: &Opener) -> Verdict {
         }
     };
     let (ticks, checksum) = (world.tick().get(), world.checksum());
-    let whole = format!("{}\n{sentence}", standings::table(&world, &replay.track()));
+    let table = standings::table(&world, &replay.track(), replay.labels().track);
+    let whole = format!("{table}\n{sentence}");
     let line = format!("{word:<10}  {checksum}  {ticks:>7} ticks  {}", printable(&file));
     Verdict { json, text: Ok((whole, line)) }
 }

@@ -10,6 +10,7 @@ use super::output::{Failure, Output};
 use super::progress::Progress;
 use super::race_flags::HeadlessFlags;
 use super::standings;
+use crate::text::track_label;
 
 #[derive(Args)]
 pub(super) struct Flags {
@@ -33,7 +34,8 @@ pub(super) fn run(Flags { headless }: &Flags, output: Output) -> Result<(), Fail
         progress.show(&world, &track);
     }
     drop(progress);
-    output.print(json!(Results::of(&world)), standings::table(&world, &track))
+    let table = standings::table(&world, &track, &track_label(&headless.race.track));
+    output.print(json!(Results::of(&world)), table)
 }
 
 /// A bot for each car of `grid`. The result gives their inputs for the next step.

@@ -5,15 +5,15 @@ use minirace_messages::Results;
 
 use super::output::printable;
 
-/// A heading, a row for each car, and the checksum.
-pub(super) fn table(world: &World, track: &Track<'_>) -> String {
+/// A heading, a row for each car, and the checksum. `label` stands for a track that has no name.
+pub(super) fn table(world: &World, track: &Track<'_>, label: &str) -> String {
     let Results { ticks, checksum, standings, .. } = Results::of(world);
     let (laps, hz) = (world.laps(), world.tick_rate().hz());
-    let name = Some(track.name()).filter(|name| !name.is_empty()).unwrap_or("The track");
+    let name = [track.name(), label].into_iter().find(|name| !name.is_empty());
     let mut lines = vec![
         format!(
             "{}: {laps} {} of {:.0} m",
-            printable(name),
+            printable(name.unwrap_or("The track")),
             if laps == 1 { "lap" } else { "laps" },
             track.length_m().to_f64()
         ),

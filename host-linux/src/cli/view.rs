@@ -47,6 +47,7 @@ fn house_for(flags: &Flags) -> Result<House, Failure> {
     let mut settings = Settings::for_track(&track);
     settings.car = replay.setup().cars().next().unwrap_or(settings.car);
     house.opening = Some((settings, TrackData::new(track.bytes().into())?));
+    house.opening_label = replay.labels().track.to_owned();
     house.feature = Some(replay.bytes()[..replay.bytes().len().min(MAX_PARCEL_BYTES)].into());
     Ok(house)
 }

@@ -27,6 +27,8 @@ type MakeWitness = Box<dyn Fn(&str) -> Box<dyn Witness> + Send + Sync>;
 pub(crate) struct House {
     /// The race that a new room has until its host sets up another.
     pub opening: Option<(Settings, CompiledTrack)>,
+    /// What replays call that race's track, if it has no name.
+    pub opening_label: String,
     /// Where races and best laps are kept. With none, a room keeps its latest in memory.
     pub archive: Option<Archive>,
     /// A replay that members are shown on joining, and whenever they ask before a race.
@@ -42,6 +44,7 @@ impl Default for House {
     fn default() -> Self {
         Self {
             opening: None,
+            opening_label: String::new(),
             archive: None,
             feature: None,
             make_witnesses: Vec::new(),

@@ -191,7 +191,7 @@ impl RoomReferee {
         Ok(())
     }
 
-    fn finish_setup(&mut self, Prepared { asker, setup, track }: Prepared) {
+    fn finish_setup(&mut self, Prepared { asker, setup, track, label }: Prepared) {
         let now = self.clock.now();
         let outcome = track.and_then(|track| {
             let track = track.or_else(|| self.chosen.clone());
@@ -199,6 +199,9 @@ impl RoomReferee {
             let settings = setup.settings(&track.track(), fresh_seed());
             self.core.set_race(now, settings, track.clone()).map_err(setup_fault)?;
             self.replays.set_up(setup.time_trial, &settings, track.track().hash());
+            if let Some(label) = label {
+                self.replays.track_label = label;
+            }
             self.chosen = Some(track);
             Ok(())
         });

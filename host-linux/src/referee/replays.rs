@@ -21,6 +21,8 @@ use crate::clock::Clock;
 
 pub(super) struct Replays {
     house: Arc<House>,
+    /// What recordings call the track, if it has no name.
+    pub track_label: String,
     phase: Phase,
     taping: Option<Box<Taping>>,
     /// The finished race, once someone has asked for it.
@@ -39,6 +41,7 @@ fn is_over(phase: Phase) -> bool {
 impl Replays {
     pub fn new(house: Arc<House>) -> Self {
         Self {
+            track_label: house.opening_label.clone(),
             house,
             phase: Phase::Idle,
             taping: None,
@@ -74,8 +77,8 @@ impl Replays {
         }
         (self.finished, self.fetching) = (None, None);
         self.audience.dismiss(&mut self.out);
-        self.taping =
-            Taping::new(clock.now(), core, roster, self.house.archive.as_ref()).map(Box::new);
+        let (label, archive) = (&self.track_label, self.house.archive.as_ref());
+        self.taping = Taping::new(clock.now(), core, roster, label, archive).map(Box::new);
         if let Some(trial) = self.trial.as_mut().filter(|_| phase == Phase::Countdown) {
             trial.begin(core, roster);
         }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use minirace_member::MemberId;
 use minirace_member::transport::Fault;
-use minirace_messages::{CompiledTrack, Setup};
+use minirace_messages::{CompiledTrack, Setup, TrackSource};
 
 use super::House;
+use crate::text::track_label;
 
 /// A host who clicks through a list of tracks stays well under this.
 const MAX_WAITING: usize = 8;
@@ -20,6 +21,8 @@ pub(super) struct Prepared {
     pub setup: Setup,
     /// `None` if it named no track.
     pub track: Result<Option<CompiledTrack>, Fault>,
+    /// From the name of its track's file; `None` if it named no track.
+    pub label: Option<String>,
 }
 
 #[derive(Default)]
@@ -49,11 +52,15 @@ impl Setups {
         {
             let house = house.clone();
             self.preparing = Some(Box::pin(async move {
+                let label = setup.track.as_ref().map(|source| match source {
+                    TrackSource::File { name, .. } => track_label(name),
+                    _ => String::new(),
+                });
                 let track = match setup.track.take() {
                     Some(source) => house.track(source).await.map(Some),
                     None => Ok(None),
                 };
-                Prepared { asker, setup, track }
+                Prepared { asker, setup, track, label }
             }));
         }
         let Some(preparing) = &mut self.preparing else { return pending().await };

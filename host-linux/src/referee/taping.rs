@@ -41,11 +41,13 @@ impl Taping {
         now: Instant,
         core: &Referee,
         roster: &Roster,
+        track_label: &str,
         archive: Option<&Archive>,
     ) -> Option<Self> {
         let grid = core.world().filter(|_| core.room().phase() == Phase::Countdown)?;
         let names: Vec<_> = grid.seats().map(|seat| driver_name(core, roster, seat)).collect();
         let mut labels = Labels::default();
+        labels.track = track_label;
         labels.drivers.iter_mut().zip(&names).for_each(|(label, name)| *label = name);
         labels.started_unix_s = now.to_micros() / 1_000_000;
         let recording = Recording::of_referee(core, &labels)?;

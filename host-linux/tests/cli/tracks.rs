@@ -40,3 +40,22 @@ fn a_broken_track_names_the_file_the_place_and_the_cause_and_overwrites_nothing(
     assert!(refusal("track check .").contains("cannot read it"));
     assert_eq!(fs::read_to_string(folder.path().join("a.json")).unwrap(), TRIANGLE);
 }
+
+#[test]
+fn a_track_with_no_name_is_called_after_its_file_and_keeps_its_hash() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments| succeed(minirace(arguments).current_dir(&folder));
+    for file in ["quarry.csv", "copy.csv"] {
+        fs::write(folder.path().join(file), "0,0\n150,0\n150,90\n0,90\n").unwrap();
+    }
+    for command in [
+        "race --track quarry.csv --cars 1 --ticks 9",
+        "sim --track quarry.csv --laps 1 --ticks 9 --record a.replay",
+        "replay verify a.replay",
+    ] {
+        assert!(run(command).starts_with("quarry: "), "{command}");
+    }
+    run("report a.replay -o a.html");
+    assert!(fs::read_to_string(folder.path().join("a.html")).unwrap().contains("<h1>quarry</h1>"));
+    assert_eq!(run("track check quarry.csv --json"), run("track check copy.csv --json"));
+}

@@ -70,6 +70,20 @@ impl Room {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_replay_calls_a_track_with_no_name_after_its_file() {
+    let mut room = Room::new();
+    room.join_launcher(1);
+    let file = json!({"name": "ring.json", "text": ring().to_string()});
+    room.say(1, setup(json!({"track_file": file})));
+    room.event(1, "E_SETUP").await;
+    room.say(1, setup(json!({"laps": 1})));
+    room.event(1, "E_SETUP").await;
+    room.drive(8.0).await;
+    room.say(1, say("watch", json!({})));
+    assert_eq!(room.opened(1).await["track"], "ring");
+}
+
+#[tokio::test(start_paused = true)]
 async fn the_hosts_watch_shows_the_race_to_launchers_thin_clients_and_latecomers() {
     let mut room = Room::new();
     let results = room.finish_a_race().await;

@@ -149,7 +149,7 @@ export class Lobby {
     for (const { card, hash } of this.#cards) card.ariaPressed = String(hash === track?.hash);
     const own = this.#cards.some(({ hash }) => hash === track?.hash) ? null : track;
     find("#own-track").ariaPressed = String(own !== null);
-    setText(find("#own-track b"), own?.name ?? "Your own");
+    setText(find("#own-track b"), own?.name || "Your own");
     setText(find("#own-track small"), own ? length(own.length_m) : "Drop a file");
     this.#ownMap.setCourse(own ? courseOf(own) : []);
     this.#drawMaps();

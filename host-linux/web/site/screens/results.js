@@ -71,7 +71,8 @@ export class ResultsScreen {
     this.#shown = results;
     const { settings } = results.race;
     setText(find("#verdict"), headline(results));
-    setText(find("#race-name"), settings ? `${settings.track ?? ""} · ${counted(settings.laps, "lap")}` : "");
+    const name = settings ? [settings.track, counted(settings.laps, "lap")] : [];
+    setText(find("#race-name"), name.filter(Boolean).join(" · "));
     setText(find("#checksum"), results.checksum);
     find("#standings").replaceChildren(...resultRows(results));
   }
