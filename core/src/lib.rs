@@ -38,6 +38,8 @@
 //! assert!(world.cars()[0].finish_time().is_some());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! What this documentation shows stays compatible in later releases; what it hides may change in any.
 #![cfg_attr(not(test), no_std)]
 
 mod bot;

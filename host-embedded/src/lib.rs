@@ -11,7 +11,7 @@
 //! | [`jvs`] | reading them from a JVS I/O board |
 //! | [`force`] | the wheel's motor, and the limits that hold even when the loop stalls |
 //! | [`Saved`] | settings and coin counts that survive a power cut |
-//! | [`link`] | the frames and messages of the serial link |
+//! | [`link`] | the serial link's rate |
 //! | [`simulated`] | a JVS board and a flash, to test a port on |
 //!
 //! A board's whole main loop is:
@@ -33,6 +33,8 @@
 //!     }
 //! }
 //! ```
+//!
+//! What this documentation shows stays compatible in later releases; what it hides may change in any.
 #![cfg_attr(not(test), no_std)]
 
 #[macro_use]

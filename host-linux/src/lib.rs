@@ -7,6 +7,8 @@
 //! | [`connection`] | A program that wants only the relay: rooms and messages, with no game in them. |
 //!
 //! With `default-features = false` this crate builds no server, command line or charts.
+//!
+//! What this documentation shows stays compatible in later releases; what it hides may change in any.
 
 mod ambient;
 pub mod bridge;

@@ -7,6 +7,8 @@
 //! assert!(minirace_vectors::report(minirace_vectors::all(), &mut report)?, "{report}");
 //! # Ok::<(), std::fmt::Error>(())
 //! ```
+//!
+//! What this documentation shows stays compatible in later releases; what it hides may change in any.
 #![no_std]
 
 mod functions;

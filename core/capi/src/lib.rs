@@ -1,5 +1,5 @@
 //! The C library of minirace. `include/minirace.h` is generated from it, and `docs/c-library.md` is
-//! its manual.
+//! its manual. Only that header stays compatible in later releases; this crate has no Rust interface.
 //!
 //! # Safety
 //! Every function has the same contract, which the header states: each pointer is null or valid for

@@ -1,5 +1,7 @@
 //! The link between a minirace client and its relay, with no I/O, no heap and no game.
 //!
+//! **Internal to minirace**: any release may change it, except for what the `minirace` crate re-exports.
+//!
 //! The caller supplies the sockets, the buffers and the time. Every `now_ms` is in milliseconds on
 //! a clock that never goes back and may start anywhere. From the wire upward:
 //!

@@ -89,11 +89,13 @@ impl Input {
     }
 
     /// Steer, throttle, brake and buttons, of which 1 is reset and 2 is retire.
+    #[doc(hidden)]
     pub fn to_fields(self) -> [i32; 4] {
         [self.steer.into(), self.throttle.into(), self.brake.into(), self.buttons.into()]
     }
 
     /// The reverse of [`Self::to_fields`]; `None` if a field is out of range.
+    #[doc(hidden)]
     pub fn from_fields(fields: [i32; 4]) -> Option<Self> {
         let [steer, throttle, brake, buttons] = fields;
         let input = Self {

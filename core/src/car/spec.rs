@@ -179,6 +179,7 @@ impl CarClass {
     }
 
     /// The largest class with room to race on a road this wide: three and a half cars abreast.
+    #[doc(hidden)]
     pub fn for_width(width_m: Scalar) -> Self {
         let has_room = |class: &Self| class.spec().width_m * 7 / 2 <= width_m;
         Self::ALL.iter().copied().find(has_room).unwrap_or(Self::Rc)

@@ -22,6 +22,7 @@ pub struct CarView {
 
 impl CarView {
     /// A view that was made elsewhere, such as at the other end of a serial link.
+    #[doc(hidden)]
     pub const fn new(seat: Seat, motion: Motion, fade: Scalar, hud: Hud) -> Self {
         Self { seat, motion, fade, hud }
     }

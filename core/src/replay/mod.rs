@@ -1,4 +1,4 @@
-//! A race as its inputs: recording, playing, verifying and ghosts. `docs/replays.md` specifies the bytes.
+//! A race as its inputs: recording, playing, verifying and ghosts. `docs/replay-files.md` specifies the bytes.
 //!
 //! A [`Recorder`] hands out bytes to append as a race runs. Any prefix of them that holds the track
 //! opens as a [`Replay`], which can be [verified](Replay::verify) or watched in a [`Playback`].
@@ -44,10 +44,17 @@ mod writer;
 #[cfg(test)]
 mod tests;
 
-pub use entry::{Entry, Placing, Results};
 pub use ghost::{Ghost, GhostError, GhostRecorder, GhostView};
 pub use head::Labels;
 pub use playback::Playback;
 pub use reader::{Ending, Replay, ReplayError};
-pub use verify::{Cause, Mismatch, Verifier};
-pub use writer::{KEYFRAME_EVERY_TICKS, Recorder, Writer};
+pub use verify::{Cause, Mismatch};
+pub use writer::Recorder;
+
+// For minirace's own hosts, which convert replays and verify them in slices of time.
+#[doc(hidden)]
+pub use {
+    entry::{Entry, Placing, Results},
+    verify::Verifier,
+    writer::Writer,
+};

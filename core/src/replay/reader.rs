@@ -150,6 +150,7 @@ impl<B: AsRef<[u8]>> Replay<B> {
     }
 
     /// Everything that it stores, in order.
+    #[doc(hidden)]
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         let mut cursor = Cursor::new();
         core::iter::from_fn(move || cursor.next(self))

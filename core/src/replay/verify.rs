@@ -4,7 +4,8 @@ use core::fmt;
 
 use super::entry::check_of;
 use super::reader::Cursor;
-use super::{Ending, Entry, KEYFRAME_EVERY_TICKS, Placing, Replay, Results};
+use super::writer::KEYFRAME_EVERY_TICKS;
+use super::{Ending, Entry, Placing, Replay, Results};
 use crate::track::Track;
 use crate::world::{Difference, Event, KeyframeError, Tick, World, step};
 

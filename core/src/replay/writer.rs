@@ -10,7 +10,7 @@ use crate::track::Track;
 use crate::world::{Inputs, MAX_KEYFRAME_BYTES, RaceSetup, SetupError, Tick, World};
 
 /// The most ticks that a seek has to run.
-pub const KEYFRAME_EVERY_TICKS: u32 = 600;
+pub(super) const KEYFRAME_EVERY_TICKS: u32 = 600;
 
 /// Stores entries as they are given, true or not: for converting a replay. A race is recorded with
 /// a [`Recorder`].

@@ -75,11 +75,6 @@ impl RaceTime {
         self.0
     }
 
-    /// Whole milliseconds.
-    pub const fn to_millis(self) -> u32 {
-        (self.0 as u64 * 1000 / Self::PER_SECOND as u64) as u32
-    }
-
     /// Seconds.
     pub fn to_seconds(self) -> f64 {
         f64::from(self.0) / f64::from(Self::PER_SECOND)

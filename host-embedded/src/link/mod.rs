@@ -1,7 +1,8 @@
 //! The serial link between a cabinet and its launcher, which `docs/cabinet-formats.md` specifies.
 //!
 //! No frame depends on another and none is acknowledged. State travels whole and is repeated, so
-//! noise costs only the frame that it hits, and either end may start at any moment.
+//! noise costs only the frame that it hits, and either end may start at any moment. A port needs only
+//! the rate: [`Board`](crate::Board) speaks the rest.
 
 mod event;
 mod frame;
@@ -12,23 +13,32 @@ mod panel;
 #[cfg(test)]
 mod tests;
 
-pub use event::Event;
-pub use frame::{Deframer, FrameError, write_frame};
-pub use messages::{Car, FromCabinet, Place, ToCabinet, View};
-pub use meter::Meter;
-pub use panel::{CalibrationStep, Choice, Item, Menu, Mode, Notice, Outcome, Panel, Race};
+// The launcher's end is built from these too.
+#[doc(hidden)]
+pub use {
+    event::Event,
+    frame::{Deframer, FrameError, write_frame},
+    messages::{Car, FromCabinet, Place, ToCabinet, View},
+    meter::Meter,
+    panel::{CalibrationStep, Choice, Item, Menu, Mode, Notice, Outcome, Panel, Race},
+};
 
 /// The version of the link, which every frame carries.
+#[doc(hidden)]
 pub const VERSION: u8 = 1;
 /// Twice what eight cars at 60 Hz need. A link that is too slow for them shows fewer frames.
 pub const DEFAULT_BAUD: u32 = 460_800;
 /// Below this, inputs wait behind a view for longer than a client allows for.
 pub const MIN_BAUD: u32 = 115_200;
 /// Room for any frame to a cabinet: a referee's largest datagram, and the framing.
+#[doc(hidden)]
 pub const MAX_FRAME_TO_CABINET_BYTES: usize = 1200;
 /// Room for any frame from a cabinet. A view of eight cars is the largest.
+#[doc(hidden)]
 pub const MAX_FRAME_FROM_CABINET_BYTES: usize = 600;
 /// Each end repeats its state at least this often.
+#[doc(hidden)]
 pub const REPEAT_EVERY: core::time::Duration = core::time::Duration::from_millis(200);
 /// An end that has been silent for this long is taken to be gone.
+#[doc(hidden)]
 pub const SILENCE: core::time::Duration = core::time::Duration::from_secs(2);

@@ -1,5 +1,7 @@
 //! Track plots and race reports for minirace.
 //!
+//! **Internal to minirace**: any release may change it.
+//!
 //! ```
 //! let data = minirace_tracks::built_in("city")?;
 //! let svg = minirace_charts::plot_track(&data.track(), "city");

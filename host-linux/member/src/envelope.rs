@@ -26,11 +26,13 @@ pub struct Fault {
 
 impl Fault {
     /// A fault with this code and message.
+    #[doc(hidden)]
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }
 
     /// The `error` message that reports this fault in a message of type `about`.
+    #[doc(hidden)]
     pub fn to_json(&self, about: Option<&str>) -> String {
         let about = about.map_or_else(String::new, |kind| format!(r#","about":{}"#, quote(kind)));
         let (code, message) = (quote(self.code), quote(&self.message));

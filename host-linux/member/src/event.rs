@@ -75,6 +75,7 @@ pub struct Left {
 
 impl Left {
     /// The message for leaving `room`.
+    #[doc(hidden)]
     pub fn new(room: &str, reason: LeftReason) -> Self {
         let word = reason.as_str();
         let json =
@@ -143,6 +144,7 @@ struct ErrorData {
 impl Event {
     /// Reads the payload of a frame that a relay sent after its `welcome`. `None` for a `pong`, a
     /// message of the relay's that this version does not know, or one that is malformed.
+    #[doc(hidden)]
     pub fn parse(frame: &[u8]) -> Option<Self> {
         if let Ok(Binary { delivery, peer: Peer::Member(from), payload }) = Binary::parse(frame) {
             return Some(Self::Binary { from, delivery, payload: Bytes::copy_from_slice(payload) });

@@ -1,5 +1,7 @@
 //! What a member of a minirace room sends and receives.
 //!
+//! **Internal to minirace**: any release may change it, except for what the `minirace` crate re-exports.
+//!
 //! A client on a socket and a referee inside the relay's process are both a [`Member`], with the
 //! same [`Event`]s and [`Outgoing`] messages, so one loop can run over either. The types live here
 //! because a client must not build the relay, and the link has no heap.
@@ -32,7 +34,7 @@ pub mod transport {
     pub use crate::queue::{Pushed, Queue};
 }
 
-/// One participant's two-way access to its room.
+/// One participant's two-way access to its room. Later releases may add methods, so do not implement it.
 pub trait Member {
     /// Queues a message without waiting.
     fn send(&self, message: Outgoing) -> Result<(), SendError>;

@@ -74,17 +74,20 @@ impl Outgoing {
     }
 
     /// From the referee: says whether a race is running, which a relay that is stopping waits for.
+    #[doc(hidden)]
     pub fn busy(busy: bool) -> Self {
         Self::Json(json!({"type": "room_busy", "data": {"busy": busy}}).to_string())
     }
 
     /// From the referee: tells one member what it did wrong.
+    #[doc(hidden)]
     pub fn error(to: &SessionId, code: &str, message: &str) -> Self {
         let data = json!({"code": code, "message": message});
         Self::Json(json!({"type": "error", "to": to, "data": data}).to_string())
     }
 
     /// Checks the form and the size as the relay would, and gives a JSON message's envelope.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<Option<Envelope<'_>>, Fault> {
         match self {
             Self::Json(json) => Envelope::parse(json.as_bytes()).map(Some),
@@ -100,6 +103,7 @@ impl Outgoing {
     }
 
     /// The payload of the frame that carries this on the reliable link.
+    #[doc(hidden)]
     pub fn into_frame(self) -> Bytes {
         let (delivery, peer, payload) = match self {
             Self::Json(json) => return json.into(),

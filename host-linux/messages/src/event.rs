@@ -146,6 +146,7 @@ pub struct Standing {
 
 impl Results {
     /// The results as they stand in `world`.
+    #[doc(hidden)]
     pub fn of(world: &World) -> Self {
         let standings = world.standings().map(|standing| Standing {
             car: standing.seat.car_id(),

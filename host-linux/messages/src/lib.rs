@@ -1,11 +1,10 @@
 //! What a game sends and reads, as `docs/bridge.md` specifies it, with no I/O.
 //!
+//! **Internal to minirace**: any release may change it, except for what the `minirace` crate re-exports.
+//!
 //! A [`Session`] stands between one game and the relay: the game's JSON and the relay's events go
 //! in, [`Update`]s and messages for the relay come out. The launcher runs one on sockets, and the
 //! page runs one in WebAssembly. A referee tells thin clients the same things through a [`Narrator`].
-//!
-//! Programs use these types through `minirace::launcher`. The rest of this crate serves minirace's
-//! own hosts, and may change with them.
 
 mod cabinet;
 mod command;

@@ -131,6 +131,7 @@ impl Update {
     }
 
     /// Whether a game that has fallen behind can do without this.
+    #[doc(hidden)]
     pub fn delivery(&self) -> Delivery {
         match self {
             Self::State(_) | Self::Pose(_) | Self::Network(_) => Delivery::Droppable,

@@ -1,5 +1,7 @@
 //! The minirace relay: rooms, and forwarding between their members over TCP, WebSocket and UDP.
 //!
+//! **Internal to minirace**: any release may change it.
+//!
 //! It knows connections, rooms and addresses, never a car. Every entry feeds one state machine
 //! with no I/O of its own. `docs/protocol.md` in the repository specifies what it speaks, and
 //! `docs/operations.md` how to run it.

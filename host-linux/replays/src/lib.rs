@@ -1,7 +1,8 @@
 //! Replays on a host: recording them to files, and their JSON form. `docs/replays.md` is the manual.
 //!
-//! The binary form, verifying and playing are in [`minirace_core::replay`]. This crate serves
-//! minirace's own hosts, and may change with them.
+//! **Internal to minirace**: any release may change it.
+//!
+//! The binary form, verifying and playing are in [`minirace_core::replay`].
 
 mod archive;
 mod figures;

@@ -23,6 +23,7 @@ pub struct Config {
     /// A PEM file of certificate authorities to trust for `wss://`, beside the public ones.
     pub ca_file: Option<PathBuf>,
     /// Whether this client referees the race rooms that it makes on a plain relay; off by default.
+    #[doc(hidden)]
     pub can_referee: bool,
     /// Whether datagrams go by UDP where that works; on by default.
     pub udp: bool,

@@ -34,6 +34,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use minirace_member::transport::Fault;
 pub use minirace_member::{
     Bytes, Delivery, ErrorReport, Event, JoinOptions, Left, LeftReason, Member, MemberId, Message,
     Mode, Outgoing, Peer, Roster, RosterEntry, RosterReferee, SendError, SessionId, State,

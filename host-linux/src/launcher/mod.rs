@@ -30,7 +30,10 @@ mod game;
 
 use std::fmt;
 
+pub use minirace_core::net::{Drivers, Phase};
 pub use minirace_core::roam::Pose;
+pub use minirace_core::track::Storey;
+pub use minirace_core::{CarClass, CarStatus, TickRate};
 pub use minirace_messages::{
     CarPose, CarState, CompiledTrack, Entrant, GhostLap, GhostState, GhostStatus, Network,
     PlaybackState, PoseMessage, Race, RaceEvent, RaceSettings, ReplayCar, ReplayStatus,

@@ -1,5 +1,7 @@
 //! Whole minirace rooms in virtual time, and their network figures.
 //!
+//! **Internal to minirace**: any release may change it.
+//!
 //! [`race`] runs a referee and bot clients over a seeded bad network, as fast as it can:
 //!
 //! ```

@@ -9,6 +9,8 @@
 //! assert_eq!(data.track().length_m().to_f64(), 240.0);
 //! # Ok::<(), minirace_tracks::TrackError>(())
 //! ```
+//!
+//! What this documentation shows stays compatible in later releases; what it hides may change in any.
 
 mod compile;
 mod error;

@@ -76,6 +76,7 @@ impl<B: AsRef<[u8]>> Referee<B> {
 
     /// Counts an offence that the host has seen, such as a thin client's input for another's car.
     /// A member's tenth retires its car, and it gets no seat again.
+    #[doc(hidden)]
     pub fn handle_offence(&mut self, now: Instant, peer: Peer, offence: Offence) {
         let Some(member) = self.members.iter_mut().find(|member| member.peer == peer) else {
             return;

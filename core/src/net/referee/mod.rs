@@ -153,6 +153,7 @@ impl<B: AsRef<[u8]>> Referee<B> {
     }
 
     /// While this is set no countdown begins: for the time that a newly chosen track takes to compile.
+    #[doc(hidden)]
     pub fn hold_start(&mut self, now: Instant, is_held: bool) {
         self.is_start_held = is_held;
         self.review(now);
@@ -201,6 +202,7 @@ impl<B: AsRef<[u8]>> Referee<B> {
     }
 
     /// A thin client says whether it only wants to watch, from the next race on.
+    #[doc(hidden)]
     pub fn handle_thin_watching(&mut self, now: Instant, peer: Peer, is_watching: bool) {
         if let Some(member) = self.member(peer) {
             member.wish = if is_watching { Wish::Watch } else { Wish::AnySeat };
