@@ -81,6 +81,8 @@ impl Racing {
         match message.kind.as_str() {
             // A thin client that does not address these to the referee sends them to everyone.
             "input" | "setup" | "ready" => true,
+            // Only the launcher tells its game these, so another member's would be a forgery.
+            "replay" | "ghost" | "network" | "cabinet" => true,
             "event" => {
                 let event: Value = serde_json::from_str(&message.json).unwrap_or_default();
                 if event["data"]["name"] == "E_SETUP" {

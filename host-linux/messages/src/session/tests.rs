@@ -228,3 +228,12 @@ fn a_bad_pose_is_refused_from_the_game_and_dropped_from_the_relay() {
         assert!(script.told().is_empty() && script.sent().is_empty());
     }
 }
+
+#[test]
+fn another_member_cannot_speak_as_the_launcher() {
+    let mut script = Script::in_room("race");
+    for kind in ["replay", "ghost", "network", "cabinet", "chat"] {
+        script.relay(json!({"type": kind, "from": "other"}));
+    }
+    assert_eq!(script.kinds(), ["chat"]);
+}
