@@ -226,6 +226,14 @@ async fn a_track_that_the_firmware_lacks_is_named_by_its_name() {
     assert_eq!(rig.asked, ["join"]);
 }
 
+#[test]
+fn the_menu_does_not_show_a_track_with_no_name_as_a_blank() {
+    let data = minirace_tracks::compile(b"0,0\n150,0\n150,90\n0,90\n", "quarry.csv").unwrap();
+    let (hash, mut tracks) = (data.track().hash(), super::tracks::Tracks::default());
+    tracks.add(data);
+    assert_eq!((tracks.get(hash).is_some(), tracks.name(hash)), (true, None));
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_silent_controller_is_named_and_its_seat_is_freed() {
     let mut rig = Rig::new(true);

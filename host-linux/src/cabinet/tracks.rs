@@ -34,8 +34,9 @@ impl Tracks {
         self.whole.iter().find(|data| data.track().hash() == hash)
     }
 
+    /// `None` also for a track that has no name, as one from CSV has not.
     pub fn name(&self, hash: Checksum) -> Option<&str> {
-        self.get(hash).map(|data| data.track().name())
+        self.get(hash).map(|data| data.track().name()).filter(|name| !name.is_empty())
     }
 
     pub fn add(&mut self, data: CompiledTrack) {
