@@ -35,3 +35,22 @@ need_minirace() {
   minirace=$built/debug/minirace
   export MINIRACE_DATA_DIR=$built/data
 }
+
+# need_oldest_rust: the release that Cargo.toml names as the oldest, with the wasm target. Sets `oldest_rust`
+# to the folder of its programs. rustup is asked first, and where it cannot download, conda-forge.
+need_oldest_rust() {
+  local release host wasm=wasm32-unknown-unknown
+  release=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
+  oldest_rust=$(realpath -m "${CARGO_TARGET_DIR:-target}")/rust-$release/bin
+  [ ! -x "$oldest_rust/cargo" ] || return 0
+  if timeout 300 rustup toolchain install --no-self-update --profile minimal --target $wasm "$release" 2>/dev/null; then
+    oldest_rust=$(rustc "+$release" --print sysroot)/bin
+  elif command -v micromamba >/dev/null; then
+    host=$(rustc -vV | sed -n 's/^host: //p')
+    micromamba create --yes --quiet --no-deps --channel conda-forge --prefix "${oldest_rust%/bin}" \
+      {rust,"rust-std-$host",rust-std-$wasm}"=$release" >/dev/null
+  else
+    echo "error: rustup could not install Rust $release, and there is no micromamba to fetch it with" >&2
+    return 1
+  fi
+}

@@ -57,6 +57,8 @@ mod engine {
         cargo.args(["rustc", "--lib", "--crate-type=cdylib", "--release", "--target", TARGET]);
         cargo.arg("--manifest-path").arg(env::var("DEP_MINIRACE_WASM_MANIFEST")?);
         cargo.arg("--target-dir").arg(out.join("engine"));
+        // A build folder that the user has configured is locked by the cargo that waits for this one.
+        cargo.env("CARGO_BUILD_BUILD_DIR", out.join("engine"));
         cargo.args(PROFILE.map(|setting| format!("--config=profile.release.{setting}")));
         // These are meant for the host's build.
         for name in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER"] {

@@ -1,6 +1,7 @@
 //! The command line. `docs/commands.md` in the repository is its reference.
 
 mod cabinet;
+mod completions;
 mod launcher;
 mod load;
 mod logging;
@@ -70,6 +71,8 @@ enum Command {
     /// Run the conformance vectors, or judge a port against them
     #[command(subcommand)]
     Vectors(vectors::Command),
+    /// Print the script with which a shell completes these commands
+    Completions(completions::Flags),
 }
 
 /// Runs the program. It exits with 1 when a check fails, and 2 for bad usage or bad input.
@@ -94,6 +97,7 @@ pub fn run() -> ExitCode {
         Command::Serve(flags) => block_on(serve::serve(flags, output)),
         Command::Relay(flags) => block_on(serve::relay(flags, output)),
         Command::Launcher(flags) => block_on(launcher::run(flags, output)),
+        Command::Completions(flags) => completions::run(&flags, output),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
