@@ -8,7 +8,7 @@ use minirace_relay::axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use minirace_relay::axum::{Router, routing::get};
 use serde_json::json;
 use tokio::sync::Semaphore;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::invitation::{address_for_friends, reachable};
@@ -49,10 +49,8 @@ impl Players {
     async fn serve(&self, mut socket: WebSocket) {
         let Some(&port) = self.tcp_port.get() else { return };
         let Ok(_turn) = self.clients.try_acquire() else {
-            // Its `hello` is not read, so that pages that are not served take no memory.
             let fault = refused(format!("the server has {MAX_CLIENTS} pages; try again later"));
-            _ = socket.send(Message::text(fault.to_json(None))).await;
-            return sleep(socket::LAST_WORDS).await;
+            return socket::turn_away(socket, &fault).await;
         };
         let Ok(Some(Ok(Message::Text(hello)))) = timeout(SILENCE, socket.recv()).await else {
             return;
@@ -67,7 +65,7 @@ impl Players {
                 socket::pump(socket, engine.attach(), || engine.ticket()).await;
                 drop(task);
             }
-            Err(fault) => _ = socket.send(Message::text(fault.to_json(None))).await,
+            Err(fault) => socket::turn_away(socket, &fault).await,
         }
     }
 }

@@ -1,12 +1,14 @@
 //! A page's WebSocket: the bridge's messages, one to a text message.
 
+use std::future::pending;
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
 use minirace_link::limits::MAX_FRAME_BYTES;
+use minirace_member::transport::Fault;
 use minirace_messages::Update;
+use minirace_relay::axum::body::Bytes;
 use minirace_relay::axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
-use minirace_relay::axum::{self, body::Bytes};
 use serde_json::json;
 use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 
@@ -16,8 +18,11 @@ use crate::launcher::Game;
 const PING_EVERY: Duration = Duration::from_secs(2);
 /// A page that has answered no ping for this long is gone.
 pub(super) const SILENCE: Duration = Duration::from_secs(15);
-/// How long a page that is no longer served has to read its last messages.
-pub(super) const LAST_WORDS: Duration = Duration::from_secs(1);
+/// How long a page that is no longer served has to read its last messages. A slow one can be seconds
+/// behind, and a browser that fails to send drops what it has not read.
+const LAST_WORDS: Duration = SILENCE;
+/// How long a page that was never served has to read why.
+const TURN_AWAY: Duration = Duration::from_secs(2);
 const BUFFER_BYTES: usize = 4096;
 
 /// A message somewhat over the limit still reaches the engine, which says what is wrong with it.
@@ -57,13 +62,28 @@ pub(super) async fn pump(socket: WebSocket, game: Game, ticket: impl Fn() -> Opt
             }
         }
     };
+    let write = async {
+        if write.await.is_ok() {
+            // The page answers the close once it has read all before it, which ends `read`.
+            pending().await
+        }
+    };
     let dismissed = async {
         game.dismissed().await;
         sleep(LAST_WORDS).await;
     };
     tokio::select! {
         () = read => {}
-        Ok::<(), axum::Error>(()) | Err(_) = write => {}
+        () = write => {}
         () = dismissed => {}
     }
+}
+
+/// Tells a page why it is not served. What it sends is left unread, so that it takes no memory.
+pub(super) async fn turn_away(mut socket: WebSocket, fault: &Fault) {
+    let farewell = async {
+        _ = socket.send(Message::text(fault.to_json(None))).await;
+        pending::<()>().await;
+    };
+    _ = timeout(TURN_AWAY, farewell).await;
 }

@@ -86,6 +86,25 @@ fn a_game_reaches_serves_referee_through_a_launcher_and_the_logs_hold_no_secret(
 }
 
 #[test]
+fn a_replaced_page_that_is_slow_to_read_can_still_send_and_then_learns_why() {
+    use tokio_tungstenite::tungstenite::client;
+
+    let relay = Service::start(&format!("relay {ANY_PORTS}"));
+    let flags = format!("--relay tcp://127.0.0.1:{} --bridge-port 0", relay.ports["tcp"]);
+    let launcher = Service::start(&format!("launcher {flags} --http-port 0"));
+    let [mut slow, _second] = [(); 2].map(|()| {
+        let (mut page, _) = client("ws://127.0.0.1/page/ws", launcher.connect("http")).unwrap();
+        while !page.read().unwrap().to_string().contains("status") {}
+        page
+    });
+    for _ in 0..6 {
+        slow.send(r#"{"type":"network"}"#.into()).unwrap();
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    while !slow.read().unwrap().to_string().contains("replaced") {}
+}
+
+#[test]
 fn load_races_on_a_server_and_a_full_one_refuses_only_the_rooms_too_many() {
     let server = Service::start(&format!("serve {ANY_PORTS} --max-rooms 2"));
     let (tcp, http) = (&server.ports["tcp"], &server.ports["http"]);
