@@ -18,6 +18,7 @@
 
 mod backoff;
 mod binary;
+mod cipher;
 mod client;
 mod error;
 mod frame;

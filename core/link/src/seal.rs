@@ -2,9 +2,8 @@
 
 use core::fmt;
 
-use chacha20poly1305::{AeadInOut, ChaCha20Poly1305, KeyInit, Nonce};
-
 use crate::Error;
+use crate::cipher::{Nonce, decrypt, encrypt};
 use crate::limits::{
     MAX_DATAGRAM_BYTES, MAX_DATAGRAM_PAYLOAD_BYTES, REPLAY_WINDOW, SEAL_OVERHEAD_BYTES,
 };
@@ -103,10 +102,8 @@ impl Seal {
         header[3..].copy_from_slice(&word.to_le_bytes()[..3]);
         body[..PEER_BYTES].copy_from_slice(&peer.to_le_bytes());
         body[PEER_BYTES..].copy_from_slice(payload);
-        let sealed = self
-            .cipher()
-            .encrypt_inout_detached(&nonce(self.end, self.sent), header, body.into())
-            .map_err(|_| Error::DatagramTooLarge(payload.len()))?;
+        let sealed = encrypt(&self.key.0, nonce(self.end, self.sent), header, body)
+            .ok_or(Error::DatagramTooLarge(payload.len()))?;
         tag.copy_from_slice(&sealed);
         self.sent += 1;
         Ok(datagram)
@@ -125,9 +122,9 @@ impl Seal {
             End::Client => End::Relay,
             End::Relay => End::Client,
         };
-        self.cipher()
-            .decrypt_inout_detached(&nonce(sender, counter), header, body.into(), &(*tag).into())
-            .map_err(|_| Error::Unauthentic)?;
+        if !decrypt(&self.key.0, nonce(sender, counter), header, body, *tag) {
+            return Err(Error::Unauthentic);
+        }
         let newest = counter >= self.expected;
         self.admit(counter)?;
         let peer = u16::from_le_bytes([body[0], body[1]]);
@@ -154,17 +151,13 @@ impl Seal {
         self.seen |= 1 << age;
         Ok(())
     }
-
-    fn cipher(&self) -> ChaCha20Poly1305 {
-        ChaCha20Poly1305::new(&self.key.0.into())
-    }
 }
 
 fn nonce(sender: End, counter: u64) -> Nonce {
     let mut nonce = [0; 12];
     nonce[0] = sender as u8;
     nonce[4..].copy_from_slice(&counter.to_le_bytes());
-    nonce.into()
+    nonce
 }
 
 #[cfg(test)]

@@ -3,13 +3,13 @@
 //! Tasks call straight into the board, which never waits, so nothing queues on the way in.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
 use minirace_member::Delivery;
 use minirace_member::transport::{Pushed, Queue};
+use rustc_hash::FxHashMap;
 use tokio::net::UdpSocket;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -40,7 +40,7 @@ pub(crate) struct Hub {
 
 struct Running {
     board: Board,
-    outlets: HashMap<LinkId, Outlet>,
+    outlets: FxHashMap<LinkId, Outlet>,
     udp: Arc<UdpSocket>,
 }
 
@@ -74,7 +74,7 @@ impl Drop for Port {
 
 impl Hub {
     pub fn new(board: Board, udp: Arc<UdpSocket>, hook: Option<RefereeHook>) -> Arc<Self> {
-        let running = Mutex::new(Some(Running { board, outlets: HashMap::new(), udp }));
+        let running = Mutex::new(Some(Running { board, outlets: FxHashMap::default(), udp }));
         Arc::new(Self { started: Instant::now(), hook, asked: Notify::new(), running })
     }
 

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use minirace_member::{Event, Member, Outgoing, SendError, SessionId, State};
+use bytes::Buf;
+use minirace_link::Binary;
+use minirace_member::{Delivery, Event, Member, Outgoing, Peer, SendError, SessionId, State};
 
 use crate::hub::{Outbound, Port};
 
@@ -34,13 +36,17 @@ impl Referee {
 impl Member for Referee {
     fn send(&self, message: Outgoing) -> Result<(), SendError> {
         message.check()?;
-        let frame = message.into_frame();
         if self.port.outbox.is_closed() {
             return Err(SendError::Closed);
         }
-        self.port
-            .call(|board, now_ms, link| board.handle_frame(now_ms, link, &frame))
-            .ok_or(SendError::Closed)
+        let sent = self.port.call(|board, now_ms, link| match &message {
+            Outgoing::Datagram { to, payload } => {
+                let binary = Binary { delivery: Delivery::Droppable, peer: *to, payload };
+                board.handle_referee_binary(now_ms, link, binary);
+            }
+            _ => board.handle_frame(now_ms, link, &message.into_frame()),
+        });
+        sent.ok_or(SendError::Closed)
     }
 
     async fn recv(&mut self) -> Option<Event> {
@@ -67,8 +73,11 @@ impl fmt::Debug for Referee {
 }
 
 fn event(outbound: Outbound) -> Option<Event> {
-    match outbound {
-        Outbound::Frame(frame) => Event::parse(&frame),
-        Outbound::Ping => None,
-    }
+    let Outbound::Frame(mut frame) = outbound else { return None };
+    let Ok(Binary { delivery, peer: Peer::Member(from), payload }) = Binary::parse(&frame) else {
+        return Event::parse(&frame);
+    };
+    // The frame becomes the payload, with no copy.
+    frame.advance(frame.len() - payload.len());
+    Some(Event::Binary { from, delivery, payload: frame })
 }

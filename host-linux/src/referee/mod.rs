@@ -112,6 +112,21 @@ impl RoomReferee {
         self.flush();
     }
 
+    /// Several events that have waited. That costs less than one at a time.
+    #[cfg(feature = "cli")]
+    pub fn handle_all(&mut self, events: impl Iterator<Item = Event>) {
+        let now = self.clock.now();
+        for event in events {
+            match &event {
+                Event::Binary { from, payload, .. } if self.is_busy => {
+                    self.core.handle_packet(now, peer(*from), payload);
+                }
+                _ => self.handle(&event),
+            }
+        }
+        self.flush();
+    }
+
     /// Waits until a tick is due or a track is compiled, and deals with it. Cancelling loses nothing.
     pub async fn work(&mut self) {
         tokio::select! {

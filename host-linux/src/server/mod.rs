@@ -12,6 +12,9 @@ use self::metrics::RaceMetrics;
 use crate::clock::Clock;
 use crate::referee::{House, RoomReferee};
 
+/// What a referee takes in at once, which is several ticks of a full room's packets.
+const TURN_EVENTS: usize = 64;
+
 /// A relay whose race rooms are refereed in `house`, with their figures in `/metrics`.
 pub(crate) fn builder(config: Config, mut house: House) -> Builder {
     let registry = Registry::new();
@@ -42,7 +45,10 @@ async fn referee(mut member: impl Member, house: Arc<House>, clock: Clock) {
         }
         tokio::select! {
             event = member.recv() => match event {
-                Some(event) => referee.handle(&event),
+                Some(event) => {
+                    let waiting = std::iter::from_fn(|| member.try_recv()).take(TURN_EVENTS);
+                    referee.handle_all(std::iter::once(event).chain(waiting));
+                }
                 None => return,
             },
             () = referee.work() => {}

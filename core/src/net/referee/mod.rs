@@ -7,6 +7,7 @@ mod lobby;
 mod member;
 mod receive;
 mod round;
+mod runs;
 mod seat_feed;
 mod seating;
 mod transmit;

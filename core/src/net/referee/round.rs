@@ -4,6 +4,7 @@ use heapless::{HistoryBuf, Vec};
 
 use super::Counters;
 use super::member::Member;
+use super::runs::Runs;
 use super::seat_feed::SeatFeed;
 use crate::bot::Bot;
 use crate::car::Input;
@@ -34,6 +35,7 @@ pub(super) struct Round {
     checksums: [u32; RING_TICKS],
     pub feeds: [SeatFeed; MAX_CARS],
     bots: [Bot; MAX_CARS],
+    pub runs: Runs,
     /// Kept only while someone watches.
     pub states: HistoryBuf<State, KEPT_STATES>,
 }
@@ -58,6 +60,7 @@ impl Round {
             bots: core::array::from_fn(|index| {
                 Bot::new(Seat::at(index), drivers.style(Seat::at(index)), seed)
             }),
+            runs: Runs::new(),
             states: HistoryBuf::new(),
         }
     }
@@ -88,6 +91,13 @@ impl Round {
 
     pub fn checksum(&self, tick: Tick) -> u32 {
         self.checksums[slot(tick)]
+    }
+
+    /// Puts the inputs after `after` in [`Self::runs`], and says how many confirmed ticks they hold.
+    pub fn code_runs(&mut self, after: Tick) -> Option<u8> {
+        let settled = self.world.seats().map(|seat| (seat, self.feeds[seat.index()].settled));
+        let input = |tick, seat| self.inputs[slot(tick)][seat];
+        self.runs.code((after, self.world.tick()), settled, input)
     }
 
     /// Another program drives this seat now, which does not know what the last one sent.
@@ -149,6 +159,7 @@ impl Round {
     }
 
     fn set(&mut self, tick: Tick, seat: Seat, input: Input, is_as_sent: bool) {
+        self.runs.forget();
         self.inputs[slot(tick)][seat] = input;
         let seats = &mut self.as_sent[slot(tick)];
         *seats = *seats & !(1 << seat.index()) | u8::from(is_as_sent) << seat.index();
@@ -208,6 +219,7 @@ impl Round {
 
     /// Steps with the inputs that were settled.
     pub fn advance(&mut self, track: &Track<'_>, is_watched: bool, events: &mut EventQueue) {
+        self.runs.forget();
         let tick = self.world.tick().plus(1);
         events.push_step(tick, &step(&mut self.world, track, &self.inputs[slot(tick)]));
         self.checksums[slot(tick)] = self.world.checksum().to_bits() as u32;

@@ -7,13 +7,10 @@ use crate::net::limits::CONFIRMS_HZ;
 use crate::net::{Peer, Room};
 use crate::track::Track;
 use crate::wire::{
-    BitWriter, Confirm, MAX_DATAGRAM_BYTES, MAX_PACKET_BYTES, Message, State, TRACK_PIECE_BYTES,
-    write_run,
+    Confirm, MAX_DATAGRAM_BYTES, MAX_PACKET_BYTES, Message, State, TRACK_PIECE_BYTES,
 };
 use crate::world::{MAX_KEYFRAME_BYTES, SIMULATION_VERSION, Seat, Tick, World};
 
-/// Inputs of one seat that are passed on before their tick is confirmed.
-const MAX_AHEAD: u32 = 16;
 /// Confirmations in a row that carry each tick, so three losses in a row cost nothing.
 const COPIES: u32 = 4;
 /// One confirmation in this many goes back to the last acknowledged tick, which mends any longer
@@ -100,8 +97,6 @@ fn repeat_after(acked: Tick, world: &World) -> Tick {
     if is_whole { acked } else { acked.max(world.tick().minus(COPIES * every)) }
 }
 
-/// Every input after `after`. Those that are settled ahead of the world go too: they are facts, and
-/// each one spares the other clients a guess.
 fn confirmation(
     after: Tick,
     to: Seat,
@@ -109,37 +104,11 @@ fn confirmation(
     round: &mut Round,
     buffer: &mut [u8],
 ) -> Option<usize> {
-    let (world_tick, slack) = (round.world.tick(), round.feeds[to.index()].slack.take());
-    let ticks = world_tick.since(after).min(u8::MAX.into());
-    // If they do not all fit, the older half goes now and the rest when that is acknowledged.
-    core::iter::successors(Some(ticks), |count| Some(count / 2))
-        .take_while(|&count| count > 0)
-        .find_map(|count| {
-            let last = after.plus(count);
-            let head = Confirm {
-                round: room.round,
-                after,
-                count: count as u8,
-                checksum: round.checksum(last),
-                slack,
-            };
-            Message::Confirm(head).write(buffer, |tail| {
-                let mut bits = BitWriter::new(tail);
-                for seat in round.world.seats() {
-                    let ahead = if last == world_tick {
-                        round.feeds[seat.index()].settled.since(last).min(MAX_AHEAD)
-                    } else {
-                        0
-                    };
-                    bits.unsigned(ahead);
-                    write_run(
-                        &mut bits,
-                        (1..=count + ahead).map(|later| round.inputs(after.plus(later))[seat]),
-                    );
-                }
-                bits.finish()
-            })
-        })
+    let slack = round.feeds[to.index()].slack.take();
+    let count = round.code_runs(after)?;
+    let checksum = round.checksum(after.plus(count.into()));
+    let head = Confirm { round: room.round, after, count, checksum, slack };
+    Message::Confirm(head).write(buffer, |tail| round.runs.copy_to(tail))
 }
 
 fn state(acked: Tick, room: &Room, round: &Round, buffer: &mut [u8]) -> Option<usize> {

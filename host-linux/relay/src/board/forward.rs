@@ -8,7 +8,7 @@ use minirace_link::{Arrival, Binary, Datagram, Error, LaneId, frame_header};
 use minirace_member::transport::{Envelope, Fault, binary_frame};
 use minirace_member::{Delivery, MemberId, Peer};
 
-use super::{Board, Key, Lane, Output};
+use super::{Board, Key, Lane, LinkId, Output};
 use crate::stats::UDP;
 
 impl Board {
@@ -41,6 +41,13 @@ impl Board {
                     self.outputs.push_back(Output::Datagram { to, sealed: answer.to_vec() });
                 }
             }
+        }
+    }
+
+    /// Takes in a payload of a referee in this process, which need not be made into a frame first.
+    pub fn handle_referee_binary(&mut self, now_ms: u64, link: LinkId, binary: Binary<'_>) {
+        if let Some(key) = self.links.get(&link).and_then(|link| link.key) {
+            self.forward_binary(now_ms, key, binary);
         }
     }
 
@@ -111,7 +118,11 @@ impl Board {
                 self.counters.datagrams_forwarded += 1;
             } else if let Some(link) = session.link {
                 let stamped = || binary_frame(Binary { peer: sender.member.into(), ..binary });
-                let payload = frame.get_or_insert_with(stamped).clone();
+                // A clone allocates, so a frame for one member is not kept.
+                let payload = match binary.peer {
+                    Peer::Member(_) => stamped(),
+                    _ => frame.get_or_insert_with(stamped).clone(),
+                };
                 self.outputs.push_back(Output::Frame { link, payload, delivery: binary.delivery });
                 self.counters.frames_forwarded += 1;
             }

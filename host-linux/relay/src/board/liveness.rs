@@ -77,6 +77,7 @@ impl Board {
                 self.outputs.push_back(Output::Ping(id));
             }
         }
+        silent.sort_unstable();
         for (link, key) in silent {
             match key {
                 // Its link stays open, so that a client that was only frozen can simply go on.
@@ -91,7 +92,9 @@ impl Board {
 
         let is_over = |since_ms| now_ms >= since_ms + self.grace_ms;
         let lapsed = self.sessions.iter().filter(|(_, s)| s.away_since_ms.is_some_and(is_over));
-        for key in lapsed.map(|(&key, _)| key).collect::<Vec<_>>() {
+        let mut lapsed: Vec<_> = lapsed.map(|(&key, _)| key).collect();
+        lapsed.sort_unstable();
+        for key in lapsed {
             self.release(key, LeftReason::Timeout);
         }
     }

@@ -24,6 +24,7 @@ use chacha20::rand_core::{Rng, SeedableRng};
 use minirace_link::{LaneId, RelayLane};
 use minirace_member::transport::Fault;
 use minirace_member::{Delivery, MemberId, Mode, SessionId};
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use self::allowance::{Allowance, Ledger, Rate};
@@ -171,11 +172,12 @@ pub(crate) struct Board {
     run: String,
     serial: u64,
 
-    // Ordered where they are walked, so that a seed reproduces a run.
-    links: BTreeMap<LinkId, Link>,
-    sessions: BTreeMap<Key, Session>,
+    // Every packet is looked up in these. The relay chooses their keys, so a weak hash is safe, and
+    // its fixed order lets a seed reproduce a run.
+    links: FxHashMap<LinkId, Link>,
+    sessions: FxHashMap<Key, Session>,
+    lanes: FxHashMap<LaneId, Key>,
     rooms: HashMap<Arc<str>, Room>,
-    lanes: HashMap<LaneId, Key>,
     asking: BTreeMap<LinkId, Asking>,
     ledger: Ledger,
 
@@ -204,10 +206,10 @@ impl Board {
             run: format!("{:012x}", random.next_u64() >> 16),
             random,
             serial: 0,
-            links: BTreeMap::new(),
-            sessions: BTreeMap::new(),
+            links: FxHashMap::default(),
+            sessions: FxHashMap::default(),
             rooms: HashMap::new(),
-            lanes: HashMap::new(),
+            lanes: FxHashMap::default(),
             asking: BTreeMap::new(),
             ledger: Ledger::new(config),
             outputs: VecDeque::new(),
