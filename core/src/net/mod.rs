@@ -35,6 +35,8 @@ mod limits;
 mod referee;
 mod view;
 
+#[doc(hidden)]
+pub use client::Puppet;
 pub use client::{Client, ClientStats, TrackBuffer, TrackStore};
 pub use events::{Fault, RoomEvent};
 pub use instant::Instant;

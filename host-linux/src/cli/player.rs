@@ -6,6 +6,9 @@ use minirace_member::{Bytes, Event, Member, Mode, Outgoing, Roster, State};
 use crate::clock::Clock;
 use crate::connection::Connection;
 
+/// After a longer pause than this many ticks, a client skips the rest.
+const MAX_TICKS_A_FRAME: u32 = 16;
+
 /// A predicting client, and whatever works its controls.
 pub(super) trait Player {
     fn handle_packet(&mut self, now: Instant, packet: &[u8]);
@@ -56,7 +59,6 @@ pub(super) async fn play(
     clock: Clock,
     player: &mut impl Player,
 ) -> String {
-    let mut buffer = [0; MAX_CLIENT_PACKET_BYTES];
     loop {
         tokio::select! {
             event = connection.recv() => match trouble(event) {
@@ -66,10 +68,38 @@ pub(super) async fn play(
             },
             () = clock.sleep_until(player.next_deadline()) => player.handle_deadline(clock.now()),
         }
-        while let Some(packet) = player.poll_transmit(clock.now(), &mut buffer) {
-            // What cannot be sent is one more lost packet.
-            let payload = Bytes::copy_from_slice(packet);
-            _ = connection.send(Outgoing::Datagram { to: place.referee, payload });
+        transmit(connection, place, clock.now(), player);
+    }
+}
+
+/// Does all that is due, for a connection that [polls](crate::connection::Config::polls_udp).
+pub(super) fn play_frame(
+    connection: &mut Connection,
+    place: &Place,
+    now: Instant,
+    player: &mut impl Player,
+) -> Result<(), String> {
+    connection.poll_udp(|packet| player.handle_packet(now, packet));
+    while let Some(event) = connection.try_recv() {
+        if let Event::Binary { payload, .. } = trouble(Some(event))? {
+            player.handle_packet(now, &payload);
         }
+    }
+    for _ in 0..MAX_TICKS_A_FRAME {
+        if player.next_deadline() > now {
+            break;
+        }
+        player.handle_deadline(now);
+        transmit(connection, place, now, player);
+    }
+    Ok(())
+}
+
+fn transmit(connection: &Connection, place: &Place, now: Instant, player: &mut impl Player) {
+    let mut buffer = [0; MAX_CLIENT_PACKET_BYTES];
+    while let Some(packet) = player.poll_transmit(now, &mut buffer) {
+        // What cannot be sent is one more lost packet.
+        let payload = Bytes::copy_from_slice(packet);
+        _ = connection.send(Outgoing::Datagram { to: place.referee, payload });
     }
 }

@@ -32,6 +32,8 @@ pub struct Config {
     /// An earlier connection's [`ticket`](super::Connection::ticket), whose place to take back. If
     /// that works, the first [`State::Connected`](super::State) says `resumed` and a roster follows.
     pub resume: Option<String>,
+    /// Whether datagrams wait in the socket for `poll_udp`, and are not events.
+    pub(crate) polls_udp: bool,
 }
 
 impl Config {
@@ -47,6 +49,7 @@ impl Config {
             udp: true,
             udp_address: None,
             resume: None,
+            polls_udp: false,
         }
     }
 

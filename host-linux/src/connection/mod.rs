@@ -28,6 +28,7 @@ mod limits;
 mod place;
 mod round_trip;
 mod shared;
+mod udp;
 mod wire;
 
 use std::fmt;
@@ -94,6 +95,19 @@ impl Connection {
     /// A secret for [`Config::resume`], which changes with each [`State::Connected`].
     pub fn ticket(&self) -> Option<String> {
         self.shared.link().client.ticket().map(|(resume, run)| format!("{resume} {run}"))
+    }
+
+    /// With [`Config::polls_udp`], gives `take` each payload that has come by UDP.
+    #[cfg(feature = "cli")]
+    pub(crate) fn poll_udp(&self, mut take: impl FnMut(&[u8])) {
+        let Some((socket, _)) = self.shared.link().udp.clone() else { return };
+        let udp::Udp::Polled(socket) = &*socket else { return };
+        let mut buffer = [0; minirace_link::limits::MAX_DATAGRAM_BYTES + 1];
+        while let Ok(len) = socket.recv(&mut buffer) {
+            if let Some((_, payload)) = self.shared.open_datagram(&mut buffer[..len]) {
+                take(payload);
+            }
+        }
     }
 
     /// Sends what is queued, leaves the room and disconnects, taking at most two seconds.

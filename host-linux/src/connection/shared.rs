@@ -6,18 +6,18 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use minirace_link::Client;
 use minirace_link::limits::{
     FRAME_HEADER_BYTES, MAX_DATAGRAM_BYTES, SEAL_OVERHEAD_BYTES, WIRE_OVERHEAD_BYTES,
 };
+use minirace_link::{Client, Datagram};
 use minirace_member::transport::{Pushed, Queue};
-use minirace_member::{Bytes, Delivery, Event, Outgoing, Peer, SendError, State};
-use tokio::net::UdpSocket;
+use minirace_member::{Bytes, Delivery, Event, MemberId, Outgoing, Peer, SendError, State};
 use tokio::time::Instant;
 
 use super::limits::{EVENTS_BYTES, OUTBOX_BYTES};
 use super::place::{Place, Request};
 use super::round_trip::RoundTrip;
+use super::udp::Udp;
 
 /// The bytes that a connection has moved.
 ///
@@ -36,7 +36,7 @@ pub struct Traffic {
     pub reliable_received_bytes: u64,
 }
 
-pub(super) fn datagram_bytes(sealed_len: usize) -> u64 {
+fn datagram_bytes(sealed_len: usize) -> u64 {
     (sealed_len + WIRE_OVERHEAD_BYTES - SEAL_OVERHEAD_BYTES) as u64
 }
 
@@ -56,7 +56,7 @@ pub(super) struct Shared {
 pub(super) struct Link {
     pub client: Client,
     pub place: Place,
-    pub udp: Option<(Arc<UdpSocket>, SocketAddr)>,
+    pub udp: Option<(Arc<Udp>, SocketAddr)>,
     pub traffic: Traffic,
     pub round_trip: RoundTrip,
 }
@@ -64,7 +64,7 @@ pub(super) struct Link {
 impl Link {
     /// A packet that the system will not take is lost like any other, and the lane notices.
     pub fn send_udp(&mut self, sealed: &[u8]) {
-        if self.udp.as_ref().is_some_and(|(socket, to)| socket.try_send_to(sealed, *to).is_ok()) {
+        if self.udp.as_ref().is_some_and(|(socket, to)| socket.send(sealed, *to).is_ok()) {
             self.traffic.udp_sent_bytes += datagram_bytes(sealed.len());
         }
     }
@@ -155,6 +155,14 @@ impl Shared {
             Pushed::Full => Err(SendError::Full),
             Pushed::Closed => Err(SendError::Closed),
         }
+    }
+
+    /// The sender and the payload of a packet from the UDP socket, if it is authentic and has one.
+    pub fn open_datagram<'p>(&self, packet: &'p mut [u8]) -> Option<(MemberId, &'p [u8])> {
+        let (mut link, wire_bytes) = (self.link(), datagram_bytes(packet.len()));
+        let opened = link.client.lane()?.open(self.now_ms(), packet).ok()?;
+        link.traffic.udp_received_bytes += wire_bytes;
+        opened.map(|Datagram { peer, payload }| (peer, payload))
     }
 
     /// Hands an event to the user. The task waits for space before whatever could fill the queue.

@@ -4,21 +4,20 @@ use std::convert::Infallible;
 use std::fmt::Display;
 use std::future::pending;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
 use futures_util::{SinkExt, StreamExt};
 use minirace_link::limits::{MAX_DATAGRAM_BYTES, MAX_HELLO_BYTES};
-use minirace_link::{Continuity, Datagram, Error, Incoming};
+use minirace_link::{Continuity, Error, Incoming};
 use minirace_member::transport::Fault;
 use minirace_member::{Bytes, Delivery, Event, State};
-use tokio::net::UdpSocket;
 use tokio::time::{sleep_until, timeout, timeout_at};
 
 use super::config::excerpt;
 use super::dial::{Drain, Socket, Source, Trust, dial};
 use super::limits::DIAL_TIMEOUT;
-use super::shared::{Shared, datagram_bytes, frame_bytes};
+use super::shared::{Shared, frame_bytes};
+use super::udp::Udp;
 use super::{Config, ConnectError, Entry};
 
 /// Why a connection ended, or did not begin.
@@ -37,7 +36,7 @@ fn lost(cause: impl Display) -> Ending {
 /// A connection that the relay has welcomed.
 pub(super) struct Wire {
     socket: Socket,
-    udp: Option<Arc<UdpSocket>>,
+    udp: Option<Arc<Udp>>,
     entry: Entry,
     /// The way back to this very relay, if it is one of several.
     pub node: Option<Entry>,
@@ -53,7 +52,8 @@ impl Wire {
         let dialled = timeout(DIAL_TIMEOUT, dial(entry, trust)).await;
         let mut socket = dialled.map_err(|_| lost("no answer in time"))?.map_err(lost)?;
         let udp_address = config.udp_address.unwrap_or(socket.peer);
-        let udp = if config.udp { bind_udp(udp_address.ip()).await } else { None };
+        let bind = Udp::bind(udp_address.ip(), config.polls_udp);
+        let udp = if config.udp { bind.await.map(Arc::new) } else { None };
         let answer = greet(shared, config, &mut socket, udp.is_some()).await?;
 
         // One lock from the welcome on, so that nothing is sent ahead of the requests.
@@ -63,6 +63,7 @@ impl Wire {
             Incoming::Welcome { session, continuity, udp_port, node, .. } => {
                 let mut to = udp_address;
                 to.set_port(config.udp_address.map(|to| to.port()).or(udp_port).unwrap_or(0));
+                udp.iter().for_each(|socket| socket.aim(to));
                 link.udp = udp.clone().map(|socket| (socket, to));
                 let (left, requests) = link.place.welcome(continuity);
                 for frame in requests {
@@ -133,22 +134,6 @@ async fn greet(
     timeout_at(shared.instant(deadline_ms), exchange).await.map_err(|_| lost(Error::NotARelay))?
 }
 
-/// The socket is not connected, so that it outlives a change of this machine's address; the seal
-/// tells the relay's packets from others. Without one, datagrams go by the reliable link.
-async fn bind_udp(relay: IpAddr) -> Option<Arc<UdpSocket>> {
-    let local: IpAddr = match relay {
-        IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
-        IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
-        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-    };
-    let bound = UdpSocket::bind(SocketAddr::new(local, 0)).await;
-    let socket = bound.inspect_err(|error| tracing::warn!(%error, "no UDP socket")).ok()?;
-    // Sends never wait, and would fail until the runtime has seen the socket ready once.
-    socket.writable().await.ok()?;
-    Some(Arc::new(socket))
-}
-
 /// Returns `Ok` once the user has closed the connection and everything is written.
 async fn write(shared: &Shared, mut drain: Drain) -> io::Result<()> {
     while let Some(first) = shared.outbox.pop().await {
@@ -167,7 +152,7 @@ async fn read(
     shared: &Shared,
     entry: &Entry,
     source: &mut Source,
-    udp: Option<&UdpSocket>,
+    udp: Option<&Udp>,
     udp_up: &mut bool,
 ) -> Result<Infallible, Ending> {
     // One byte over, so that a packet that is too long is not mistaken for one that fits.
@@ -180,8 +165,8 @@ async fn read(
         };
         let packet = async {
             match udp {
-                Some(socket) => socket.recv_from(&mut buffer).await,
-                None => pending().await,
+                Some(Udp::Watched(socket)) => socket.recv_from(&mut buffer).await,
+                Some(Udp::Polled(_)) | None => pending().await,
             }
         };
         tokio::select! {
@@ -191,8 +176,11 @@ async fn read(
             }
             packet = packet => {
                 // Windows reports one packet's trouble here; the socket itself is sound.
-                if let Ok((len, _)) = packet {
-                    handle_packet(shared, &mut buffer[..len]);
+                if let Ok((len, _)) = packet
+                    && let Some((from, payload)) = shared.open_datagram(&mut buffer[..len])
+                {
+                    let payload = Bytes::copy_from_slice(payload);
+                    shared.emit(Event::Binary { from, delivery: Delivery::Droppable, payload });
                 }
             }
             () = sleep_until(shared.instant(deadline_ms)) => {}
@@ -253,17 +241,4 @@ fn handle_frame(shared: &Shared, entry: &Entry, frame: &[u8]) -> Result<(), Endi
         shared.emit(Event::Left(left));
     }
     Ok(())
-}
-
-fn handle_packet(shared: &Shared, packet: &mut [u8]) {
-    let mut link = shared.link();
-    let wire_bytes = datagram_bytes(packet.len());
-    let Some(Ok(opened)) = link.client.lane().map(|lane| lane.open(shared.now_ms(), packet)) else {
-        return;
-    };
-    link.traffic.udp_received_bytes += wire_bytes;
-    if let Some(Datagram { peer: from, payload }) = opened {
-        let payload = Bytes::copy_from_slice(payload);
-        shared.emit(Event::Binary { from, delivery: Delivery::Droppable, payload });
-    }
 }

@@ -4,6 +4,7 @@ mod clock_sync;
 mod guess;
 mod pace;
 mod player;
+mod puppet;
 mod session;
 mod sliding_min;
 mod smoothing;
@@ -17,6 +18,7 @@ mod track_store;
 use core::time::Duration;
 
 use self::clock_sync::ClockSync;
+pub use self::puppet::Puppet;
 use self::session::{Context, Role, Session};
 pub use self::stats::ClientStats;
 use self::status::Desk;

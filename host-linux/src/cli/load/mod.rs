@@ -1,5 +1,6 @@
 //! `minirace load`: rooms of real clients on a server, for a bounded time.
 
+mod replayer;
 mod room;
 mod scrape;
 mod script;
@@ -102,7 +103,8 @@ pub(super) async fn run(flags: Flags, output: Output) -> Result<(), Failure> {
     let (seconds, churn) = (Duration::from_secs(seconds), churn.map(Duration::from_secs));
     let longest_race = churn.map_or(ROOM_EVERY * rooms + START_LIMIT + seconds, |it| 2 * it);
     let script = Script::record(&race, longest_race)?;
-    let config = relay.into_config("Load".to_owned());
+    let mut config = relay.into_config("Load".to_owned());
+    config.polls_udp = true;
     let mut interrupted = std::pin::pin!(stop_signal()?);
     super::allow_many_sockets();
     // One client first, so that a wrong address gets one clear message.

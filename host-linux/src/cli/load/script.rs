@@ -46,8 +46,8 @@ impl Script {
         Ok(Self { track: [data.clone()], cars: flags.cars, setup: setup.to_json(), inputs })
     }
 
-    /// What the car in `seat` does in the step from `world`.
-    pub fn input(&self, world: &World, seat: Seat) -> Input {
-        self.inputs.get(world.tick().get() as usize).map_or(Input::default(), |inputs| inputs[seat])
+    /// What the car in `seat` does in the step that follows `ticks` others.
+    pub fn input(&self, ticks: u32, seat: Seat) -> Input {
+        self.inputs.get(ticks as usize).map_or(Input::default(), |inputs| inputs[seat])
     }
 }
