@@ -9,7 +9,8 @@ use minirace_core::{
     Bot, CarClass, DriverStyle, Input, Inputs, MAX_KEYFRAME_BYTES, RaceSetup, Tick, TickRate,
     Track, World, step,
 };
-use minirace_messages::{CompiledTrack, State};
+use minirace_messages::State;
+use minirace_tracks::CompiledTrack;
 
 /// A lap of the field takes a few seconds.
 pub const FIELD: &str = r#"{"track_id": "field", "laps": 1, "checkpoints": [[0, 0], [14, 0]],

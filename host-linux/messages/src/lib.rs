@@ -31,6 +31,3 @@ pub use watching::{
     GhostLap, GhostState, GhostStatus, MAX_PARCEL_BYTES, Parcel, ParcelKind, PlaybackState,
     ReplayCar, ReplayStatus, ReplaySummary, SharedGhost, Viewer,
 };
-
-/// A compiled and checked track. Clones share its bytes.
-pub type CompiledTrack = minirace_core::TrackData<std::sync::Arc<[u8]>>;

@@ -1,11 +1,13 @@
 //! Telling one game what goes on in a race room, each thing once.
 
+use std::sync::Arc;
+
 use minirace_core::net::{Peer, Phase, Room, RoomEvent};
-use minirace_core::{Checksum, Seat, World};
+use minirace_core::{Checksum, Seat, TrackData, World};
 use minirace_member::transport::Fault;
 use minirace_member::{MemberId, Roster};
 
-use crate::{CompiledTrack, Race, RaceEvent, Results, Update};
+use crate::{Race, RaceEvent, Results, Update};
 
 /// A race room as a client or the referee has it now.
 #[derive(Clone, Copy)]
@@ -17,7 +19,7 @@ pub struct Scene<'a> {
     /// The relay's list of members.
     pub roster: &'a Roster,
     /// The room's track, once it is here.
-    pub track: Option<&'a CompiledTrack>,
+    pub track: Option<&'a TrackData<Arc<[u8]>>>,
     /// The newest confirmed world.
     pub world: Option<&'a World>,
 }

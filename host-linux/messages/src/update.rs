@@ -1,12 +1,15 @@
 //! Everything that a game is told.
 
+use std::sync::Arc;
+
+use minirace_core::TrackData;
 use minirace_core::roam::Pose;
 use minirace_member::transport::Fault;
 use minirace_member::{Delivery, ErrorReport, Event, Left, Message, Roster, SessionId};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{CompiledTrack, GhostStatus, Network, Race, RaceEvent, ReplayStatus, State};
+use crate::{GhostStatus, Network, Race, RaceEvent, ReplayStatus, State};
 
 /// One message for a game. [`to_json`](Self::to_json) gives it as it goes over the bridge.
 #[derive(Debug, Clone)]
@@ -27,7 +30,7 @@ pub enum Update {
     /// In a race room: its phase, settings and cars.
     Race(Race),
     /// In a race room: the track of the race that is set up.
-    Track(CompiledTrack),
+    Track(TrackData<Arc<[u8]>>),
     /// A replay is loading, has opened or has closed.
     Replay(ReplayStatus),
     /// The lap to race against has changed.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use minirace_cabinet::link::{Panel, ToCabinet};
 use minirace_core::track::MAX_TRACK_BYTES;
 use minirace_core::{Checksum, TrackData};
-use minirace_messages::CompiledTrack;
+use minirace_tracks::CompiledTrack;
 
 /// More than a controller's flash holds. The oldest gives way.
 const MAX_TRACKS: usize = 128;

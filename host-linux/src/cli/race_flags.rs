@@ -6,7 +6,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
 use minirace_core::net::{Drivers, Settings};
 use minirace_core::{CarClass, MAX_CARS, Tick, TickRate, World};
-use minirace_messages::{CompiledTrack, MAX_LAPS};
+use minirace_messages::MAX_LAPS;
+use minirace_tracks::CompiledTrack;
 
 use super::output::Failure;
 use super::recording::{HeadlessRecorder, RecordFlag};

@@ -35,10 +35,11 @@ pub use minirace_core::roam::Pose;
 pub use minirace_core::track::Storey;
 pub use minirace_core::{CarClass, CarStatus, TickRate};
 pub use minirace_messages::{
-    CarPose, CarState, CompiledTrack, Entrant, GhostLap, GhostState, GhostStatus, Network,
-    PlaybackState, PoseMessage, Race, RaceEvent, RaceSettings, ReplayCar, ReplayStatus,
-    ReplaySummary, Results, Setup, Standing, State, Status, TrackSource, Update,
+    CarPose, CarState, Entrant, GhostLap, GhostState, GhostStatus, Network, PlaybackState,
+    PoseMessage, Race, RaceEvent, RaceSettings, ReplayCar, ReplayStatus, ReplaySummary, Results,
+    Setup, Standing, State, Status, TrackSource, Update,
 };
+pub use minirace_tracks::CompiledTrack;
 use serde_json::json;
 
 pub(crate) use self::engine::Engine;

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use minirace_core::net::Settings;
 use minirace_member::Roster;
 use minirace_member::transport::Fault;
-use minirace_messages::{CompiledTrack, TrackSource};
+use minirace_messages::TrackSource;
 use minirace_replays::Archive;
-use minirace_tracks::TrackError;
+use minirace_tracks::{CompiledTrack, TrackError};
 use tokio::sync::Semaphore;
 
 use super::Referee;

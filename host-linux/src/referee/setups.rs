@@ -7,7 +7,8 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use minirace_member::MemberId;
 use minirace_member::transport::Fault;
-use minirace_messages::{CompiledTrack, Setup, TrackSource};
+use minirace_messages::{Setup, TrackSource};
+use minirace_tracks::CompiledTrack;
 
 use super::House;
 use crate::text::track_label;

@@ -1,5 +1,7 @@
 //! A game in a race room: the predicting client, run on its behalf.
 
+use std::sync::Arc;
+
 use minirace_core::net::{Client, Instant, MAX_CLIENT_PACKET_BYTES, Peer, Phase};
 use minirace_core::{Input, Seat, Tick, Track, TrackData, World};
 use minirace_member::transport::{Envelope, Fault};
@@ -10,14 +12,14 @@ use super::outbox::Outbox;
 use super::probe::Probe;
 use super::tracks::FetchedTrack;
 use crate::network::NetworkRequest;
-use crate::{CompiledTrack, Narrator, RaceEvent, Scene, State, Update, read_input, read_ready};
+use crate::{Narrator, RaceEvent, Scene, State, Update, read_input, read_ready};
 
 pub(super) struct Racing {
     client: Client<FetchedTrack>,
     narrator: Narrator,
     probe: Probe,
     /// The client's track, in the form that is handed to the game.
-    track: Option<CompiledTrack>,
+    track: Option<TrackData<Arc<[u8]>>>,
     input: Input,
     /// A reset that was asked for is kept until a tick has seen it, however soon the next input comes.
     is_reset_owed: bool,
@@ -217,7 +219,7 @@ impl Racing {
 
 fn scene<'a>(
     client: &'a Client<FetchedTrack>,
-    track: Option<&'a CompiledTrack>,
+    track: Option<&'a TrackData<Arc<[u8]>>>,
     roster: &'a Roster,
 ) -> Option<Scene<'a>> {
     let (room, phase, world) = (client.room()?, client.phase(), client.confirmed());

@@ -1,16 +1,16 @@
 //! A client's store for the one track that it fetched last.
 
+use std::sync::Arc;
+
 use minirace_core::net::TrackStore;
 use minirace_core::track::TrackDataError;
 use minirace_core::{Checksum, Track, TrackData};
-
-use crate::CompiledTrack;
 
 /// Takes only as much memory as the track needs.
 #[derive(Debug, Default)]
 pub(super) struct FetchedTrack {
     arriving: Vec<u8>,
-    whole: Option<CompiledTrack>,
+    whole: Option<TrackData<Arc<[u8]>>>,
 }
 
 impl TrackStore for FetchedTrack {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use minirace_core::net::{Instant, Phase};
 use minirace_core::replay::Ghost;
-use minirace_core::{Seat, Track, World};
+use minirace_core::{Seat, Track, TrackData, World};
 use minirace_member::transport::{Data, Envelope, Fault};
 use minirace_member::{Message, Mode, Outgoing, Roster};
 use serde_json::json;
@@ -15,8 +15,8 @@ use super::outbox::Outbox;
 use crate::command::whole;
 use crate::watching::Assembly;
 use crate::{
-    CompiledTrack, GhostLap, GhostState, GhostStatus, MAX_LAPS, ParcelKind, ReplayStatus, Setup,
-    SharedGhost, TrackSource, Update, Viewer,
+    GhostLap, GhostState, GhostStatus, MAX_LAPS, ParcelKind, ReplayStatus, Setup, SharedGhost,
+    TrackSource, Update, Viewer,
 };
 
 const FRAME: Duration = Duration::from_micros(16_667);
@@ -35,7 +35,7 @@ pub(super) struct Watching {
     is_time_trial: bool,
     /// The room, as it would have been told.
     phase: Phase,
-    room_track: Option<CompiledTrack>,
+    room_track: Option<TrackData<Arc<[u8]>>>,
     is_room_track_owed: bool,
     /// Holds only what one call made.
     told: VecDeque<Update>,

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use minirace_core::{CarClass, Input, Inputs, Seat, World, step};
-use minirace_messages::{CompiledTrack, MAX_LAPS, Setup, TrackSource};
+use minirace_messages::{MAX_LAPS, Setup, TrackSource};
+use minirace_tracks::CompiledTrack;
 
 use crate::cli::output::Failure;
 use crate::cli::race_flags::RaceFlags;
