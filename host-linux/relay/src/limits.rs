@@ -35,9 +35,9 @@ pub const UDP_BUFFER_BYTES: usize = 4 << 20;
 pub const OUTBOX_BYTES: usize = 4 * MAX_FRAME_BYTES;
 /// What one connection may feed in before the others, and its recipients' writers, get a turn.
 pub const TURN_BYTES: usize = 32 << 10;
-/// What the UDP socket may feed in before the others get a turn: some 5 ms of work. With much less, a
-/// busy server would go on sending while inputs overflowed the socket; with more, ticks would wait.
-pub const TURN_DATAGRAMS: usize = 1024;
+/// What the UDP socket may feed in before the others get a turn: about 1 ms of work. So on a busy
+/// server it is inputs that wait, which clients make up for by running further ahead, and not ticks.
+pub const TURN_DATAGRAMS: usize = 256;
 /// Datagrams that are read with one call to the system, and handled under one lock.
 pub const BATCH_DATAGRAMS: usize = 16;
 /// What each frame is charged against a turn beyond its bytes.
