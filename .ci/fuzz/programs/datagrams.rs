@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| minirace_fuzz::datagrams::TARGET.fuzz(input));
+minirace_fuzz::program!(datagrams);

@@ -10,6 +10,7 @@ pub mod replays;
 pub mod serial;
 pub mod tracks;
 
+mod campaign;
 mod game;
 mod race;
 mod reseal;
@@ -18,7 +19,8 @@ mod room;
 mod script;
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+
+pub use campaign::Campaign;
 
 /// Every target.
 pub const TARGETS: [&Target; 8] = [
@@ -31,9 +33,6 @@ pub const TARGETS: [&Target; 8] = [
     &keyframes::TARGET,
     &replays::TARGET,
 ];
-
-/// Executions between two lines that count the goals.
-const REPORT_EVERY: u64 = 500;
 
 /// One fuzz target.
 pub struct Target {
@@ -67,20 +66,18 @@ impl Target {
         (self.run)(input, &mut reached);
         reached
     }
+}
 
-    /// Runs one input, and now and then tells how many have reached each goal.
-    pub fn fuzz(&self, input: &[u8]) {
-        static COUNTS: Mutex<(u64, Vec<u64>)> = Mutex::new((0, Vec::new()));
-        let reached = self.run(input);
-        let (inputs, counts) = &mut *COUNTS.lock().unwrap();
-        counts.resize(self.goals.len(), 0);
-        for (count, goal) in counts.iter_mut().zip(self.goals) {
-            *count += u64::from(reached.0.contains(goal));
-        }
-        *inputs += 1;
-        if inputs.is_multiple_of(REPORT_EVERY) {
-            let each = self.goals.iter().zip(counts).map(|(goal, count)| format!("{goal} {count}"));
-            eprintln!("goals of {inputs} inputs: {}", each.collect::<Vec<_>>().join(", "));
-        }
-    }
+/// Makes a libFuzzer program of the target in this module.
+#[macro_export]
+macro_rules! program {
+    ($module:ident) => {
+        static CAMPAIGN: std::sync::LazyLock<$crate::Campaign> =
+            std::sync::LazyLock::new(|| $crate::Campaign::new(&$crate::$module::TARGET));
+
+        libfuzzer_sys::fuzz_target!(|input: &[u8]| CAMPAIGN.run(input));
+        libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], size: usize, limit: usize, seed: u32| {
+            CAMPAIGN.mutate(buffer, size, limit, seed, libfuzzer_sys::fuzzer_mutate)
+        });
+    };
 }

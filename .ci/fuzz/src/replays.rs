@@ -4,11 +4,12 @@
 //! ghost, `n` figures, `w` JSON to be read as UTF-16, or else a file as it is.
 
 use std::hint::black_box;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use minirace_core::net::Instant;
-use minirace_core::replay::{Ghost, GhostRecorder, Playback, Replay};
-use minirace_core::{Scalar, Tick, TickRate, World};
+use minirace_core::replay::{Entry, Ghost, GhostRecorder, Playback, Replay};
+use minirace_core::{MAX_KEYFRAME_BYTES, Scalar, Tick, TickRate, World};
 use minirace_messages::Viewer;
 use minirace_replays::{Figures, Loaded, to_json};
 use serde::Deserialize;
@@ -96,6 +97,11 @@ fn play(replay: &Replay<Vec<u8>>, verified: Option<World>) {
 }
 
 fn assert_json_round_trip(replay: &Replay<Vec<u8>>) {
+    // What is too long to be a keyframe is not copied whole.
+    if replay.entries().any(|it| matches!(it, Entry::Keyframe(it) if it.len() > MAX_KEYFRAME_BYTES))
+    {
+        return;
+    }
     let export = |replay: &Replay<Vec<u8>>| {
         let mut json = Vec::new();
         to_json(replay, &mut json).unwrap();
@@ -119,7 +125,7 @@ fn race_ghost(bytes: &[u8]) -> bool {
 }
 
 /// Every world of one car's lap of the field.
-static LAP: std::sync::LazyLock<Vec<World>> = std::sync::LazyLock::new(|| {
+static LAP: LazyLock<Vec<World>> = LazyLock::new(|| {
     let track = TRACKS[0].track();
     let mut world = World::new(&track, &race::setup(&track, 1, TickRate::Hz30)).unwrap();
     let mut lap = vec![world];
