@@ -43,7 +43,7 @@ need_oldest_rust() {
   release=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
   oldest_rust=$(realpath -m "${CARGO_TARGET_DIR:-target}")/rust-$release/bin
   [ ! -x "$oldest_rust/cargo" ] || return 0
-  if timeout 300 rustup toolchain install --no-self-update --profile minimal --target $wasm "$release" 2>/dev/null; then
+  if timeout 300 rustup toolchain install --no-self-update --profile minimal --target $wasm "$release" &>/dev/null; then
     oldest_rust=$(rustc "+$release" --print sysroot)/bin
   elif command -v micromamba >/dev/null; then
     host=$(rustc -vV | sed -n 's/^host: //p')
