@@ -60,8 +60,10 @@ impl Player {
         if self.timeline.take_keyframe(keyframe, context) {
             context.stats.keyframes += 1;
             self.is_paused = false;
+        } else {
+            // Results that are news are acknowledged by the frame that tells them.
+            self.owes_packet |= self.timeline.is_over();
         }
-        self.owes_packet |= self.timeline.is_over();
     }
 
     /// Plays the next tick if it is due, and says whether the race is over.

@@ -103,7 +103,7 @@ impl Spectator {
     pub fn hear_keyframe(&mut self, keyframe: &[u8], context: &mut Context<'_>) {
         let mut world = self.world;
         if world.read_keyframe(&context.track, keyframe).is_ok() && world.is_over() {
-            (self.world, self.wants_results, self.owes_ack) = (world, false, true);
+            self.world = world;
             context.stats.keyframes += 1;
         }
     }
@@ -123,8 +123,13 @@ impl Spectator {
         is_room_over: bool,
         context: &mut Context<'_>,
     ) -> bool {
-        if now < self.frame_at || self.world.is_over() {
-            return self.world.is_over();
+        if self.world.is_over() {
+            // Only now that they are told, since the room may move on as soon as it hears this.
+            self.owes_ack |= core::mem::take(&mut self.wants_results);
+            return true;
+        }
+        if now < self.frame_at {
+            return false;
         }
         let period_us = self.world.tick_rate().period_us();
         self.frame_at = self.frame_at.plus(period_us).max(now.plus(period_us / 2));

@@ -74,7 +74,11 @@ fn race_packet(
 ) -> Option<usize> {
     if core::mem::take(&mut member.owed.keyframe) {
         // Confirmations go on from the keyframe at once, without waiting a round trip to hear of it.
-        (member.acked, member.owed.update) = (round.world.tick(), false);
+        // The results count only when they are acknowledged, since the room moves on from them then.
+        if !round.world.is_over() {
+            member.acked = round.world.tick();
+        }
+        member.owed.update = false;
         return Message::Keyframe { round: room.round }.write(buffer, |tail| {
             Some(round.world.write_keyframe(tail.first_chunk_mut::<MAX_KEYFRAME_BYTES>()?).len())
         });

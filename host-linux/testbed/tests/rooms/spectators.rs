@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use minirace_core::net::{CarView, Instant, Peer};
+use minirace_core::net::{CarView, Instant, Peer, Phase};
 use minirace_core::{Scalar, Tick, World};
 use minirace_testbed::{Client, Direction, Drivers, Network, Observer, Referee, VirtualRoom};
 
@@ -141,4 +141,27 @@ fn a_spectator_has_a_seat_in_the_next_race() {
     room.run_for(seconds(3), &mut ());
     room.client_mut(ANNA).unwrap().set_ready(true);
     assert_eq!(finish_in_agreement(&mut room, &mut ()).clients.len(), 2);
+}
+
+#[test]
+fn the_next_race_waits_for_results_that_a_spectator_has_to_ask_for_again() {
+    const KEYFRAME: u8 = 7;
+    for round_trip_ms in [0, 300] {
+        let options = options(1, 4, network(round_trip_ms, 0));
+        let mut room = under_way(&options, &mut ());
+        room.join(GUEST, Drivers::Mixed, &options.network).unwrap();
+        room.client_mut(ANNA).unwrap().set_ready(true);
+        let mut keyframes = 0;
+        let mut lose_some = OnPacket(|peer, way, packet: &mut Vec<u8>| {
+            if (peer, way, packet[0]) == (GUEST, Direction::Down, KEYFRAME) {
+                keyframes += 1;
+                packet.retain(|_| keyframes > 5);
+            }
+        });
+        let has_results = |room: &VirtualRoom| client(room, GUEST).confirmed().is_some();
+        assert!(room.run_until(seconds(5), &mut lose_some, has_results));
+        assert!(keyframes > 5);
+        let is_told = |room: &VirtualRoom| client(room, GUEST).phase() == Phase::Finish;
+        assert!(room.run_until(seconds(1), &mut (), is_told));
+    }
 }
