@@ -73,6 +73,9 @@ impl Board {
             };
             return Err(Fault::new("bad_token", text));
         }
+        if claim.is_some_and(|(key, secret)| self.is_abandoned(link, key, secret)) {
+            return Err(Fault::new("replaced", "a later connection has resumed this session"));
+        }
         let old = claim.and_then(|(key, _)| self.evict(key));
         if old.is_none() && self.sessions.len() >= self.max_sessions {
             return Err(Fault::new("relay_full", "the relay is full; try again later"));
@@ -120,6 +123,7 @@ impl Board {
             can_referee: false,
             secret: self.random_bytes(),
             old_secret: None,
+            first_link: link,
             link: Some(link),
             away_since_ms: None,
             room: None,
@@ -144,6 +148,12 @@ impl Board {
         bool::from(session.secret.ct_eq(&secret) | old.ct_eq(&secret)).then_some((key, secret))
     }
 
+    /// Whether this is an attempt that its client gave up, and that its next one has overtaken.
+    fn is_abandoned(&self, link: LinkId, key: Key, secret: Secret) -> bool {
+        let session = self.sessions.get(&key);
+        session.is_some_and(|it| link < it.first_link && !bool::from(it.secret.ct_eq(&secret)))
+    }
+
     /// Takes a session out for its successor, closing its link if that is still open.
     fn evict(&mut self, key: Key) -> Option<Session> {
         if let Some(link) = self.sessions.get(&key)?.link {
@@ -165,7 +175,14 @@ impl Board {
         let secret = self.random_bytes();
         self.lanes.insert(id, key);
         let end = RelayLane::new(id, LaneKey(secret));
-        session.lane = Some(Lane { id, end, address: None, datagrams: Allowance::default() });
+        session.lane = Some(Lane {
+            id,
+            end,
+            address: None,
+            datagrams: Allowance::default(),
+            has_left: false,
+            in_order_until_ms: 0,
+        });
         json!({"port": self.udp_port, "lane": id.get(), "key": hex::encode(secret)})
     }
 }

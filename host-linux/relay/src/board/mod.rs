@@ -101,6 +101,8 @@ struct Session {
     secret: Secret,
     /// The secret that it resumed with, honoured until it shows that it got the new one.
     old_secret: Option<Secret>,
+    /// The link on which it said `hello`.
+    first_link: LinkId,
     link: Option<LinkId>,
     /// When its link was lost or found silent; the grace period runs from here.
     away_since_ms: Option<u64>,
@@ -113,6 +115,10 @@ struct Lane {
     end: RelayLane,
     address: Option<SocketAddr>,
     datagrams: Allowance,
+    /// Its session has left a room since its last datagram.
+    has_left: bool,
+    /// Until then an overtaken datagram may be meant for that room, and is dropped.
+    in_order_until_ms: u64,
 }
 
 #[derive(Clone, Copy)]

@@ -84,3 +84,23 @@ fn datagrams_past_the_rate_are_dropped_and_the_connection_stays() {
     bench.send(&ada, bare("ping"));
     assert_eq!(bench.last(&ada)["type"], "pong");
 }
+
+#[test]
+fn a_straggler_from_the_last_room_does_not_reach_the_next() {
+    let (mut bench, [ada, bob], mut lane) = two();
+    let straggler = seal(&bench, &mut lane);
+    bench.send(&ada, bare("leave"));
+    bench.send(&ada, join("r", json!({})));
+    bench.frames.clear();
+    for packet in [seal(&bench, &mut lane), straggler] {
+        arrive(&mut bench, 1, &packet);
+    }
+    assert_eq!(bench.raw(&bob).len(), 1);
+
+    bench.pass(crate::limits::STRAGGLER_MS, &[&ada, &bob]);
+    let overtaken = seal(&bench, &mut lane);
+    for packet in [seal(&bench, &mut lane), overtaken] {
+        arrive(&mut bench, 1, &packet);
+    }
+    assert_eq!(bench.raw(&bob).len(), 2);
+}

@@ -172,3 +172,16 @@ fn any_mix_of_comings_and_goings_leaves_no_ghost_and_ends_empty() {
         bench.assert_empty();
     }
 }
+
+#[test]
+fn a_hello_that_was_given_up_does_not_oust_the_one_that_overtook_it() {
+    let mut bench = Bench::new();
+    let [ada] = bench.free_room();
+    let abandoned = bench.open(Entry::Tcp);
+    let back = resume(&mut bench, &ada, true);
+    bench.frames.clear();
+    let hello = json!({"version": 1, "resume": ada.welcome["resume"], "confirm": true});
+    let code = bench.refusal(&abandoned, json!({"type": "hello", "data": hello}));
+    assert_eq!(code, "replaced");
+    assert!(bench.closed.contains(&abandoned.link) && !bench.closed.contains(&back.link));
+}
