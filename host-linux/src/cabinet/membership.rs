@@ -16,6 +16,8 @@ use super::words::Trouble;
 
 const JOIN_EVERY: Duration = Duration::from_secs(2);
 const SETUP_EVERY: Duration = Duration::from_secs(5);
+/// The panel that a refused `setup` went by is stale, so asking again at once would never end.
+const SETUP_RETRY: Duration = Duration::from_secs(1);
 /// A controller that has been silent for this long has given its race up, so its seat is freed.
 const KEEP_ROOM: Duration = Duration::from_secs(20);
 
@@ -31,6 +33,7 @@ pub(super) struct Membership {
     refusal: Option<String>,
     join_at: Instant,
     leave_at: Instant,
+    setup_at: Instant,
     /// The race that was last asked for, and when to ask again if the room still has none.
     asked: Option<(Choice, Instant)>,
     out: VecDeque<Outgoing>,
@@ -49,6 +52,7 @@ impl Membership {
             refusal: None,
             join_at: now,
             leave_at: now,
+            setup_at: now,
             asked: None,
             out: VecDeque::new(),
         }
@@ -70,6 +74,11 @@ impl Membership {
                 tracing::info!("connected to the relay");
                 self.offline = None;
                 if !resumed {
+                    // The connection joins again by itself. Datagrams can overtake its roster, and
+                    // must not be read with the last room's numbers.
+                    if self.roster.take().is_some() {
+                        self.join_at = now + JOIN_EVERY;
+                    }
                     self.start_afresh();
                 }
             }
@@ -87,7 +96,9 @@ impl Membership {
             }
             Event::Left(_) => (self.roster, self.join_at) = (None, now + JOIN_EVERY),
             Event::Error(error) => match (error.about.as_deref(), error.code.as_str()) {
-                (Some("setup"), "wrong_phase" | "not_host" | "busy") => self.asked = None,
+                (Some("setup"), "wrong_phase" | "not_host" | "busy") => {
+                    (self.asked, self.setup_at) = (None, now + SETUP_RETRY);
+                }
                 (Some("join" | "setup"), _) => self.note_refusal(&error.message),
                 _ => {
                     tracing::debug!(code = ?error.code, message = ?error.message, "an error from the room")
@@ -141,6 +152,7 @@ impl Membership {
             .is_none_or(|(asked, again)| asked != choice || phase == Phase::Idle && now >= again);
         if !is_host
             || !is_due
+            || now < self.setup_at
             || panel.mode == Mode::Test
             || matches!(phase, Phase::Countdown | Phase::Racing)
         {

@@ -247,6 +247,30 @@ async fn a_silent_controller_is_named_and_its_seat_is_freed() {
     assert_eq!(rig.asked, ["join", "setup", "leave"]);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_refused_setup_is_asked_for_again_only_after_a_while() {
+    let mut rig = Rig::new(true);
+    rig.run(2000).await;
+    let refusal = json!({"type": "error", "from": "s0", "data": {"code": "wrong_phase", "message": "", "about": "setup"}});
+    rig.carrier.handle_relay(rig.clock.now(), parse(&refusal));
+    rig.run(500).await;
+    assert_eq!(rig.asked, ["join", "setup"]);
+    rig.run(1000).await;
+    assert_eq!(rig.asked, ["join", "setup", "setup"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_restarted_relay_is_not_heard_with_the_numbers_of_the_old_room() {
+    let mut rig = Rig::new(true);
+    rig.run(2000).await;
+    let state = State::Connected { session: "s9".to_owned().into(), resumed: false };
+    rig.carrier.handle_relay(rig.clock.now(), Event::State(state));
+    rig.run(1000).await;
+    assert_eq!(rig.last("cabinet")["linked"], false);
+    rig.run(2000).await;
+    assert_eq!(rig.last("cabinet")["linked"], true);
+}
+
 #[tokio::test]
 async fn a_device_that_is_not_there_is_named_on_the_screen() {
     let folder = tempfile::tempdir().unwrap();

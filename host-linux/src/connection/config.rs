@@ -31,6 +31,7 @@ pub struct Config {
     pub udp_address: Option<SocketAddr>,
     /// An earlier connection's [`ticket`](super::Connection::ticket), whose place to take back. If
     /// that works, the first [`State::Connected`](super::State) says `resumed` and a roster follows.
+    /// A launcher that so finds itself a room's referee closes the room, whose race is lost.
     pub resume: Option<String>,
     /// Whether datagrams wait in the socket for `poll_udp`, and are not events.
     pub(crate) polls_udp: bool,

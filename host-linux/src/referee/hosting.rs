@@ -25,13 +25,15 @@ pub(crate) struct Hosting {
     house: Arc<House>,
     clock: Clock,
     referee: Option<RoomReferee>,
+    /// Whether its place was taken over from another program, by a ticket; `None` until it connects.
+    is_heir: Option<bool>,
     /// From the referee to the player; `recv` empties this before it lets the referee work again.
     looped: VecDeque<Event>,
 }
 
 impl Hosting {
     pub fn new(connection: Connection, house: Arc<House>, clock: Clock) -> Self {
-        Self { connection, house, clock, referee: None, looped: VecDeque::new() }
+        Self { connection, house, clock, referee: None, is_heir: None, looped: VecDeque::new() }
     }
 
     /// A room ends with its referee, so until then the player's leaving would cost others their results.
@@ -69,14 +71,20 @@ impl Hosting {
         match event {
             Event::Roster(roster) => {
                 let is_mine = roster.referee.as_ref().is_some_and(|it| it.member == roster.you);
+                self.is_heir = self.is_heir.map(|is_heir| is_heir && is_mine);
                 self.referee.take_if(|referee| !is_mine || referee.roster().room != roster.room);
-                if is_mine && self.referee.is_none() {
+                if is_mine && self.is_heir == Some(true) {
+                    // The race went with the last program, and its clients would ignore a referee
+                    // that starts afresh. If this is lost, another roster follows the next welcome.
+                    _ = self.connection.send(Outgoing::close());
+                } else if is_mine && self.referee.is_none() {
                     self.referee = Some(RoomReferee::new(self.house.clone(), self.clock, roster));
                 }
             }
             Event::Left(_) | Event::State(State::Connected { resumed: false, .. }) => {
-                self.referee = None;
+                (self.referee, self.is_heir) = (None, Some(false));
             }
+            Event::State(State::Connected { .. }) => _ = self.is_heir.get_or_insert(true),
             _ => {}
         }
         if let Some(referee) = &mut self.referee {

@@ -1,4 +1,5 @@
-use minirace::launcher::{JoinOptions, Launcher, Pose, SendError, Update};
+use minirace::connection::{Connection, Event, Member, Outgoing};
+use minirace::launcher::{JoinOptions, Launcher, Mode, Pose, SendError, Update};
 
 use super::*;
 
@@ -68,4 +69,23 @@ async fn a_refused_launcher_says_why_and_ends() {
     assert!(timeout(PATIENCE, launcher.recv()).await.unwrap().is_none());
     assert_eq!(launcher.leave(), Err(SendError::Closed));
     assert!(Launcher::spawn(Config::new(Vec::new(), "Ada")).is_err());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_referee_that_is_started_again_with_its_ticket_closes_its_room() {
+    let relay = relay().await;
+    let mut settings = config(relay.ports().tcp);
+    settings.can_referee = true;
+    let mut crashed = Connection::connect(settings.clone()).await.unwrap();
+    crashed.send(Outgoing::join("r", &Mode::Race.into())).unwrap();
+    while !matches!(crashed.recv().await.unwrap(), Event::Roster(_)) {}
+    let mut guest = Game::in_room(&relay, "r", "race").await;
+    settings.resume = crashed.ticket();
+    drop(crashed);
+
+    let mut heir = Launcher::spawn(settings).unwrap();
+    assert_eq!(guest.expect("left").await["data"]["reason"], "closed");
+    find(&mut heir, |it| matches!(it, Update::Left(_)).then_some(())).await;
+    heir.join("r", &Mode::Race.into()).unwrap();
+    find(&mut heir, |it| matches!(it, Update::Race(_)).then_some(())).await;
 }

@@ -39,6 +39,8 @@ impl Session {
                     self.out.tell(Update::Message(message));
                 }
             }
+            // A datagram can overtake the roster, and would be read with the last room's numbers.
+            Event::Binary { .. } if self.is_place_in_doubt || self.joining.is_some() => {}
             Event::Binary { from, delivery, payload } => {
                 if let Some(Place { roster, activity: Activity::Racing(racing) }) = &mut self.place
                     && roster.referee.as_ref().is_some_and(|referee| referee.member == from)
