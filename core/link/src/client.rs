@@ -1,6 +1,7 @@
 //! The client's side of the handshake, the heartbeat and resuming.
 
 use crate::handshake::{self, Answer, Id, Identity, Node, Welcome};
+use crate::json::type_of;
 use crate::limits::{HANDSHAKE_TIMEOUT_MS, MIN_PING_INTERVAL_MS, PINGS_PER_TIMEOUT};
 use crate::{Binary, ClientLane, Delivery, Error, LaneId, MemberId, Peer};
 
@@ -187,6 +188,9 @@ impl Client {
                 heartbeat.heard_ms = now_ms;
                 if !Binary::is_binary(frame) {
                     let json = json()?;
+                    if let (Some("left"), Some(lane)) = (type_of(json), &mut self.lane) {
+                        lane.leave_room();
+                    }
                     return Ok(if json == PONG {
                         Incoming::Heartbeat
                     } else {

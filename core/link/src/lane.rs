@@ -79,6 +79,12 @@ impl ClientLane {
         Ok(MemberId::new(opened.peer).map(|peer| Datagram { peer, payload: opened.payload }))
     }
 
+    /// Notes a `left` from the relay; what was sealed for that room no longer opens.
+    /// [`Client`](crate::Client) does this for its own lane.
+    pub fn leave_room(&mut self) {
+        self.seal.leave_room();
+    }
+
     /// The probe to send now, if one is due.
     pub fn poll_probe(&mut self, now_ms: u64) -> Option<[u8; SEAL_OVERHEAD_BYTES]> {
         if now_ms < self.next_deadline_ms() {
@@ -146,6 +152,11 @@ impl RelayLane {
         let payload = opened.payload;
         let datagram = Peer::from_wire(opened.peer).map(|peer| Datagram { peer, payload });
         Ok(Arrival { newest: opened.newest, datagram })
+    }
+
+    /// Notes that the client is sent a `left`; what was sealed for that room no longer opens.
+    pub fn leave_room(&mut self) {
+        self.seal.leave_room();
     }
 
     /// The answer to a probe; `None` unless the client has just been heard.

@@ -70,6 +70,9 @@ pub(crate) struct Seal {
     lane: LaneId,
     key: LaneKey,
     end: End,
+    /// The rooms left since the lane began. It is part of the nonce, so a datagram that the network
+    /// has held back cannot be taken for one of the next room.
+    rooms_left: u32,
     sent: u64,
     /// One more than the highest counter opened.
     expected: u64,
@@ -79,7 +82,11 @@ pub(crate) struct Seal {
 
 impl Seal {
     pub fn new(lane: LaneId, key: LaneKey, end: End) -> Self {
-        Self { lane, key, end, sent: 0, expected: 0, seen: 0 }
+        Self { lane, key, end, rooms_left: 0, sent: 0, expected: 0, seen: 0 }
+    }
+
+    pub fn leave_room(&mut self) {
+        self.rooms_left = self.rooms_left.wrapping_add(1);
     }
 
     pub fn seal<'b>(
@@ -102,7 +109,7 @@ impl Seal {
         header[3..].copy_from_slice(&word.to_le_bytes()[..3]);
         body[..PEER_BYTES].copy_from_slice(&peer.to_le_bytes());
         body[PEER_BYTES..].copy_from_slice(payload);
-        let sealed = encrypt(&self.key.0, nonce(self.end, self.sent), header, body)
+        let sealed = encrypt(&self.key.0, self.nonce(self.end, self.sent), header, body)
             .ok_or(Error::DatagramTooLarge(payload.len()))?;
         tag.copy_from_slice(&sealed);
         self.sent += 1;
@@ -122,7 +129,7 @@ impl Seal {
             End::Client => End::Relay,
             End::Relay => End::Client,
         };
-        if !decrypt(&self.key.0, nonce(sender, counter), header, body, *tag) {
+        if !decrypt(&self.key.0, self.nonce(sender, counter), header, body, *tag) {
             return Err(Error::Unauthentic);
         }
         let newest = counter >= self.expected;
@@ -151,13 +158,14 @@ impl Seal {
         self.seen |= 1 << age;
         Ok(())
     }
-}
 
-fn nonce(sender: End, counter: u64) -> Nonce {
-    let mut nonce = [0; 12];
-    nonce[0] = sender as u8;
-    nonce[4..].copy_from_slice(&counter.to_le_bytes());
-    nonce
+    fn nonce(&self, sender: End, counter: u64) -> Nonce {
+        let mut nonce = [0; 12];
+        nonce[0] = sender as u8;
+        nonce[1..4].copy_from_slice(&self.rooms_left.to_le_bytes()[..3]);
+        nonce[4..].copy_from_slice(&counter.to_le_bytes());
+        nonce
+    }
 }
 
 #[cfg(test)]

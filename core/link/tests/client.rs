@@ -2,6 +2,7 @@
 
 use minirace_link::limits::{MAX_HELLO_BYTES, MAX_NAME_BYTES, MAX_TOKEN_BYTES};
 use minirace_link::{Backoff, Client, Continuity, Error, Identity, Incoming};
+use minirace_link::{LaneId, LaneKey, MemberId, RelayLane};
 
 fn hello(client: &mut Client) -> String {
     let mut buffer = [0; MAX_HELLO_BYTES];
@@ -157,4 +158,27 @@ fn a_redirect_is_read_whatever_the_room_is_called_but_not_from_a_member() {
     assert_eq!((node.tcp, node.ws), (None, Some("ws://b/w")));
     let json = json.replace(r#""room""#, r#""from":"s-2","room""#);
     assert_eq!(client.handle_frame(0, json.as_bytes()), Ok(Incoming::Json(&json)));
+}
+
+#[test]
+fn after_a_left_only_the_datagrams_of_the_next_room_open() {
+    let (mut client, mut relay) = (Client::new(), RelayLane::new(LaneId::new(1), LaneKey([0; 32])));
+    hello(&mut client);
+    let offer = format!(r#""udp":{{"port":1,"lane":1,"key":"{}"}},"run""#, "0".repeat(64));
+    client
+        .handle_frame(0, welcome_json("a", false).replace(r#""run""#, &offer).as_bytes())
+        .unwrap();
+    let seal =
+        |relay: &mut RelayLane| relay.seal(0, MemberId::MIN, b"", &mut [0; 64]).unwrap().to_vec();
+    let old = seal(&mut relay);
+    relay.leave_room();
+    let new = seal(&mut relay);
+    let opens = |client: &mut Client, datagram: &[u8]| {
+        client.lane().unwrap().open(0, &mut datagram.to_vec()).is_ok()
+    };
+
+    client.handle_frame(0, br#"{"type":"leftover","data":{"type":"left"}}"#).unwrap();
+    assert!(!opens(&mut client, &new));
+    client.handle_frame(0, br#"{"type":"left","room":"r","data":{"reason":"closed"}}"#).unwrap();
+    assert_eq!([opens(&mut client, &old), opens(&mut client, &new)], [false, true]);
 }

@@ -38,6 +38,12 @@ fn the_first_exchange_has_these_exact_bytes() {
     let mut down = relay.seal(0, peer, b"race", &mut [0; 64]).unwrap().to_vec();
     check(&down, "0c0b0a 010080 bb2771d72e15 350584af14cc735f1f012a6c03851d05");
     assert_eq!(client.open(0, &mut down), Ok(Some(Datagram { peer, payload: b"race" })));
+
+    client.leave_room();
+    check(
+        &sealed(&mut client, b"race"),
+        "0c0b0a 020080 787a45ba8f30 8b4fc6dd44f5b2ff15bfe955becf089b",
+    );
 }
 
 #[test]

@@ -58,8 +58,6 @@ pub const TIMEOUT: RangeInclusive<Duration> =
 pub const MAX_GRACE: Duration = Duration::from_secs(24 * 3600);
 /// WebSocket pings that fit in the timeout.
 pub const PINGS_PER_TIMEOUT: u64 = 3;
-/// The longest that a network is taken to hold a datagram back.
-pub const STRAGGLER_MS: u64 = 5000;
 /// How often timeouts are looked for, and so how late one can be.
 pub const TICK: Duration = Duration::from_millis(50);
 /// How long a TLS handshake may take, and then each HTTP request's head.

@@ -9,7 +9,6 @@ use minirace_member::transport::{Envelope, Fault, binary_frame};
 use minirace_member::{Delivery, MemberId, Peer};
 
 use super::{Board, Key, Lane, LinkId, Output};
-use crate::limits::STRAGGLER_MS;
 use crate::stats::UDP;
 
 impl Board {
@@ -29,13 +28,8 @@ impl Board {
             self.tally.datagrams_too_fast += 1;
             return;
         }
-        if std::mem::take(&mut lane.has_left) {
-            lane.in_order_until_ms = now_ms + STRAGGLER_MS;
-        }
         if newest {
             lane.address = Some(source);
-        } else if now_ms < lane.in_order_until_ms {
-            return;
         }
         match datagram {
             Some(Datagram { peer, payload }) => {

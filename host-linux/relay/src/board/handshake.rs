@@ -175,14 +175,7 @@ impl Board {
         let secret = self.random_bytes();
         self.lanes.insert(id, key);
         let end = RelayLane::new(id, LaneKey(secret));
-        session.lane = Some(Lane {
-            id,
-            end,
-            address: None,
-            datagrams: Allowance::default(),
-            has_left: false,
-            in_order_until_ms: 0,
-        });
+        session.lane = Some(Lane { id, end, address: None, datagrams: Allowance::default() });
         json!({"port": self.udp_port, "lane": id.get(), "key": hex::encode(secret)})
     }
 }

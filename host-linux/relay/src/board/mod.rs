@@ -115,10 +115,6 @@ struct Lane {
     end: RelayLane,
     address: Option<SocketAddr>,
     datagrams: Allowance,
-    /// Its session has left a room since its last datagram.
-    has_left: bool,
-    /// Until then an overtaken datagram may be meant for that room, and is dropped.
-    in_order_until_ms: u64,
 }
 
 #[derive(Clone, Copy)]

@@ -48,7 +48,7 @@ impl Board {
         let Some(name) = session.room.take() else { return };
         tracing::debug!(session = %session.id, room = ?name, ?reason, "left");
         let is_away = session.away_since_ms.is_some();
-        session.lane.iter_mut().for_each(|lane| lane.has_left = true);
+        session.lane.iter_mut().for_each(|lane| lane.end.leave_room());
         self.tell(key, Left::new(&name, reason).json);
         // Only a client that is there has any use for a session outside a room.
         if is_away || self.is_in_process(key) {

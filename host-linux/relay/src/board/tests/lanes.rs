@@ -86,21 +86,24 @@ fn datagrams_past_the_rate_are_dropped_and_the_connection_stays() {
 }
 
 #[test]
-fn a_straggler_from_the_last_room_does_not_reach_the_next() {
+fn a_straggler_from_the_last_room_does_not_reach_the_next_in_either_direction() {
     let (mut bench, [ada, bob], mut lane) = two();
-    let straggler = seal(&bench, &mut lane);
+    let late_up = seal(&bench, &mut lane);
+    bench.send_bytes(&bob, b"\x02\x01\x00down");
+    let (_, mut late_down) = bench.datagrams.pop().unwrap();
     bench.send(&ada, bare("leave"));
+    lane.leave_room();
     bench.send(&ada, join("r", json!({})));
     bench.frames.clear();
-    for packet in [seal(&bench, &mut lane), straggler] {
+
+    for packet in [late_up, seal(&bench, &mut lane)] {
         arrive(&mut bench, 1, &packet);
     }
     assert_eq!(bench.raw(&bob).len(), 1);
-
-    bench.pass(crate::limits::STRAGGLER_MS, &[&ada, &bob]);
-    let overtaken = seal(&bench, &mut lane);
-    for packet in [seal(&bench, &mut lane), overtaken] {
-        arrive(&mut bench, 1, &packet);
-    }
-    assert_eq!(bench.raw(&bob).len(), 2);
+    assert!(lane.open(0, &mut late_down).is_err());
+    bench.send_bytes(&bob, b"\x02\xff\xffnew");
+    assert_eq!(
+        lane.open(0, &mut bench.datagrams.pop().unwrap().1).unwrap().unwrap().payload,
+        b"new"
+    );
 }
