@@ -40,6 +40,7 @@ pub const TARGET: Target = Target {
 };
 
 const MAX_PASSES: usize = 100;
+const VISIT: u8 = 1;
 
 /// The version and the message, as a frame holds them.
 fn body(message: &impl Serialize) -> Vec<u8> {
@@ -64,7 +65,7 @@ fn obey(
     let send = |bytes: &[u8]| wires.to_cabinet.borrow_mut().extend(bytes);
     let send_packet = |packet: &[u8]| {
         let buffer = &mut [0; MAX_FRAME_TO_CABINET_BYTES];
-        send(write_frame(&ToCabinet::Packet(packet), buffer).unwrap_or_default());
+        send(write_frame(&ToCabinet::Packet(VISIT, packet), buffer).unwrap_or_default());
     };
     for (letter, bytes) in script::steps(input) {
         let ([first, second], _) = arguments(bytes);
@@ -90,7 +91,7 @@ fn obey(
                     rig.poll(|message| {
                         overhear_cabinet(&message);
                         match message {
-                            FromCabinet::Packet(packet) => {
+                            FromCabinet::Packet(_, packet) => {
                                 referee.handle_packet(now, PEERS[0], packet)
                             }
                             FromCabinet::TrackPiece { .. } => reached.note("piece"),
@@ -151,7 +152,7 @@ fn show(
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    let place = Place { visit: 1, peer: PEERS[0], seat: Some(0), is_connected: true };
+    let place = Place { visit: VISIT.into(), peer: PEERS[0], seat: Some(0), is_connected: true };
     let place = body(&ToCabinet::Place(Some(place)));
     let want = body(&ToCabinet::WantTrack { track: TRACKS[0].track().hash(), offset: 3 });
     let press = |script: Script, button| script.then(b'b', [button]).then(b'w', [3, 8]);

@@ -57,8 +57,8 @@ impl<'t> Linkage<'t> {
         self.place = place;
     }
 
-    pub fn hear_packet(&mut self, now: Instant, packet: &[u8]) {
-        if self.place.is_some() {
+    pub fn hear_packet(&mut self, now: Instant, stamp: u8, packet: &[u8]) {
+        if self.place.is_some_and(|place| place.stamp() == stamp) {
             (self.launcher_lost_at, self.referee_lost_at) = (now + SILENCE, now + SILENCE);
             self.client.handle_packet(now, packet);
         }
@@ -68,9 +68,9 @@ impl<'t> Linkage<'t> {
         now < self.launcher_lost_at
     }
 
-    /// Whether the client's packets have anywhere to go.
-    pub fn is_connected(&self) -> bool {
-        self.place.is_some_and(|place| place.is_connected)
+    /// The stamp for the client's packets, if they have anywhere to go.
+    pub fn stamp(&self) -> Option<u8> {
+        self.place.filter(|place| place.is_connected).map(|place| place.stamp())
     }
 
     /// The room, while its referee is being heard.
@@ -85,7 +85,7 @@ impl<'t> Linkage<'t> {
     }
 
     pub fn fault(&self) -> Option<Fault> {
-        self.client.fault().filter(|_| self.is_connected())
+        self.client.fault().filter(|_| self.stamp().is_some())
     }
 
     /// The predicted world of a race that this cabinet has a car in.

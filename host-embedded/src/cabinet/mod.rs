@@ -97,7 +97,9 @@ impl<'t> Cabinet<'t> {
         for &byte in bytes {
             match self.deframer.push(byte) {
                 Some(Ok(ToCabinet::Place(place))) => self.room.hear_place(now, place),
-                Some(Ok(ToCabinet::Packet(packet))) => self.room.hear_packet(now, packet),
+                Some(Ok(ToCabinet::Packet(stamp, packet))) => {
+                    self.room.hear_packet(now, stamp, packet)
+                }
                 Some(Ok(ToCabinet::WantTrack { track, offset })) => {
                     self.sender.want_track(track, offset)
                 }

@@ -86,8 +86,9 @@ impl<'t> Cabinet<'t> {
     ) -> Option<&'b [u8]> {
         let mut packet = [0; MAX_CLIENT_PACKET_BYTES];
         let has_room = self.sender.meter.is_within(now, MAX_BACKLOG_BYTES);
-        let message = match self.room.client.poll_transmit(now, &mut packet) {
-            Some(packet) if has_room && self.room.is_connected() => FromCabinet::Packet(packet),
+        let message = match self.room.client.poll_transmit(now, &mut packet).zip(self.room.stamp())
+        {
+            Some((packet, stamp)) if has_room => FromCabinet::Packet(stamp, packet),
             _ if has_room => self.next_for_screen(now)?,
             _ => return None,
         };

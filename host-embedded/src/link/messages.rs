@@ -13,8 +13,8 @@ use super::{Event, Panel};
 pub enum ToCabinet<'a> {
     /// The room that the launcher is in, if any. Repeated.
     Place(Option<Place>),
-    /// A packet from the referee.
-    Packet(&'a [u8]),
+    /// A packet from the referee, after the [stamp](Place::stamp) of the place that it is for.
+    Packet(u8, &'a [u8]),
     /// Asks for a compiled track, from `offset` to its end, in place of any asked for before.
     WantTrack {
         /// Its hash.
@@ -37,6 +37,14 @@ pub struct Place {
     pub is_connected: bool,
 }
 
+impl Place {
+    /// Marks this place's packets. Noise may hit a new place, and each end must then drop the
+    /// other's packets until it is repeated.
+    pub fn stamp(&self) -> u8 {
+        self.visit as u8
+    }
+}
+
 /// From a cabinet.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -45,8 +53,8 @@ pub struct Place {
 pub enum FromCabinet<'a> {
     /// All that the screen shows, the cars aside. Repeated.
     Panel(Panel),
-    /// A packet for the referee.
-    Packet(&'a [u8]),
+    /// A packet for the referee, after the [stamp](Place::stamp) of the place that it is for.
+    Packet(u8, &'a [u8]),
     /// The cars of the panel's race.
     View(View),
     /// Something happened in the panel's race.

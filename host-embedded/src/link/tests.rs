@@ -9,7 +9,7 @@ fn frame(message: &ToCabinet<'_>) -> Vec<u8> {
 fn packets(stream: &[u8]) -> Vec<Vec<u8>> {
     let mut deframer = Deframer::<MAX_FRAME_TO_CABINET_BYTES>::default();
     let packet = |&byte: &u8| match deframer.push(byte)? {
-        Ok(ToCabinet::Packet(packet)) => Some(packet.to_vec()),
+        Ok(ToCabinet::Packet(_, packet)) => Some(packet.to_vec()),
         _ => None,
     };
     stream.iter().filter_map(packet).collect()
@@ -27,7 +27,7 @@ fn a_frame_has_the_bytes_of_the_specification() {
 #[test]
 fn any_damage_to_a_byte_costs_at_most_its_own_frame() {
     let sent: [&[u8]; 3] = [&[1, 0, 2], &[0, 0, 9, 255, 7], &[3]];
-    let frames = sent.map(|packet| frame(&ToCabinet::Packet(packet)));
+    let frames = sent.map(|packet| frame(&ToCabinet::Packet(1, packet)));
     for at in frames[0].len()..frames[0].len() + frames[1].len() {
         let replaced = (0..=255).map(|byte| vec![byte]);
         let longer = [vec![], vec![0x55; 2 * MAX_FRAME_TO_CABINET_BYTES]];
@@ -55,7 +55,7 @@ fn another_version_and_an_unknown_message_are_told_from_noise() {
 
 #[test]
 fn the_largest_packets_fit_their_frames() {
-    assert_eq!(packets(&frame(&ToCabinet::Packet(&[7; 1150]))), [[7; 1150]]);
-    let packet = FromCabinet::Packet(&[7; MAX_CLIENT_PACKET_BYTES]);
+    assert_eq!(packets(&frame(&ToCabinet::Packet(1, &[7; 1150]))), [[7; 1150]]);
+    let packet = FromCabinet::Packet(1, &[7; MAX_CLIENT_PACKET_BYTES]);
     assert!(write_frame(&packet, &mut [0; MAX_FRAME_FROM_CABINET_BYTES]).is_some());
 }

@@ -16,6 +16,7 @@ use crate::count;
 use crate::wire::Wire;
 
 const CABINET: Peer = Peer(0);
+const PLACE: Place = Place { visit: 1, peer: CABINET, seat: Some(0), is_connected: true };
 /// All race for 3 s, and pile up for the rest.
 const RACING_TICKS: u32 = 3 * 60;
 const LAST_TICK: u32 = 13 * 60;
@@ -42,14 +43,13 @@ pub fn run(tracks: &[TrackData<&[u8]>; 1]) {
         let tick = referee.world().map_or(0, |world| world.tick().get());
         let is_lost = BURSTS.iter().any(|&(first, length)| (first..first + length).contains(&tick));
         if ms % 200 == 0 {
-            let place = Place { visit: 1, peer: CABINET, seat: Some(0), is_connected: true };
-            tell(&mut machine, &ToCabinet::Place(Some(place)));
+            tell(&mut machine, &ToCabinet::Place(Some(PLACE)));
         }
         machine.io.coins[0] += u16::from(ms == 1500);
         machine.io.buttons =
             if (1600..1700).contains(&ms) { Buttons::START } else { Buttons::NONE };
         while let Some(packet) = down.receive(now) {
-            tell(&mut machine, &ToCabinet::Packet(&packet));
+            tell(&mut machine, &ToCabinet::Packet(PLACE.stamp(), &packet));
         }
 
         let instructions = count(|| machine.poll(now));
@@ -57,7 +57,8 @@ pub fn run(tracks: &[TrackData<&[u8]>; 1]) {
         machine.run_hardware();
 
         while let Some(byte) = machine.poll_byte() {
-            if let Some(Ok(FromCabinet::Packet(packet))) = deframer.push(byte).filter(|_| !is_lost)
+            if let Some(Ok(FromCabinet::Packet(_, packet))) =
+                deframer.push(byte).filter(|_| !is_lost)
             {
                 up.send(now, packet);
             }

@@ -104,7 +104,9 @@ impl Carrier {
                 }
                 self.review(now);
             }
-            FromCabinet::Packet(packet) if !self.lookup.is_running() => {
+            FromCabinet::Packet(stamp, packet)
+                if !self.lookup.is_running() && self.stamp() == Some(stamp) =>
+            {
                 self.membership.send_packet(packet)
             }
             FromCabinet::View(view) => self.screen.show(&view),
@@ -126,9 +128,15 @@ impl Carrier {
         if self.lookup.is_running() {
             self.lookup.handle_packet(now, &packet);
             self.review(now);
-        } else if self.meter.is_within(now, MAX_BACKLOG_BYTES) {
-            self.send(now, &ToCabinet::Packet(&packet));
+        } else if let Some(stamp) = self.stamp()
+            && self.meter.is_within(now, MAX_BACKLOG_BYTES)
+        {
+            self.send(now, &ToCabinet::Packet(stamp, &packet));
         }
+    }
+
+    fn stamp(&self) -> Option<u8> {
+        self.told_place.map(|place| place.stamp())
     }
 
     pub fn handle_unsent(&mut self, error: &SendError) {

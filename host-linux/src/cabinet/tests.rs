@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use minirace_cabinet::controls::Buttons;
-use minirace_cabinet::link::DEFAULT_BAUD;
+use minirace_cabinet::link::{DEFAULT_BAUD, Deframer, FromCabinet, ToCabinet, write_frame};
 use minirace_cabinet::simulated::{Flash, Machine};
 use minirace_core::TrackData;
 use minirace_core::net::Instant;
@@ -269,6 +269,25 @@ async fn a_restarted_relay_is_not_heard_with_the_numbers_of_the_old_room() {
     assert_eq!(rig.last("cabinet")["linked"], false);
     rig.run(2000).await;
     assert_eq!(rig.last("cabinet")["linked"], true);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_packet_of_the_last_room_is_not_sent_to_the_next() {
+    let mut rig = Rig::new(true);
+    rig.run(2000).await;
+    let mut deframer = Deframer::<64>::default();
+    rig.carrier.handle_deadline(rig.clock.now());
+    let stamp = rig.carrier.poll_frame().unwrap().into_iter().find_map(|byte| {
+        let Ok(ToCabinet::Place(place)) = deframer.push(byte)? else { return None };
+        Some(place?.stamp())
+    });
+    let is_sent = [stamp.unwrap().wrapping_sub(1), stamp.unwrap()].map(|stamp| {
+        let buffer = &mut [0; 64];
+        let frame = write_frame(&FromCabinet::Packet(stamp, b"inputs"), buffer).unwrap();
+        rig.carrier.handle_bytes(rig.clock.now(), frame);
+        rig.carrier.poll_outgoing().is_some()
+    });
+    assert_eq!(is_sent, [false, true]);
 }
 
 #[tokio::test]

@@ -10,7 +10,7 @@ use minirace_core::{Tick, TrackData};
 use super::TRACKS;
 use super::stall::Stall;
 use crate::controls::Buttons;
-use crate::link::{DEFAULT_BAUD, Mode, Place, ToCabinet};
+use crate::link::{DEFAULT_BAUD, Mode, Place};
 
 pub struct Arcade {
     pub stalls: Vec<Stall>,
@@ -116,7 +116,7 @@ impl Arcade {
             if is_up {
                 referee.handle_packet(now, peer, &packet);
             } else if let Some(stall) = self.stalls.iter_mut().find(is_addressed) {
-                stall.tell(&ToCabinet::Packet(&packet));
+                stall.tell_packet(&packet);
             }
         }
         referee.handle_deadline(now);

@@ -186,9 +186,19 @@ fn another_simulation_version_is_named_and_takes_no_credit() {
     let mut arcade = Arcade::linked(1, 5);
     arcade.referee = None;
     // The refusal of a referee that has version 99.
-    arcade[0].tell(&ToCabinet::Packet(&[1, 99]));
+    arcade[0].tell_packet(&[1, 99]);
     arcade.pay_and_start(0);
     let notice = Notice::SimulationVersion { referee: 99, cabinet: SIMULATION_VERSION };
     assert_eq!(arcade[0].panel.notices, [notice]);
     assert_eq!((arcade[0].panel.mode, arcade[0].credits()), (Mode::Attract, 1));
+}
+
+#[test]
+fn a_packet_for_a_place_that_noise_has_hit_is_dropped() {
+    let mut arcade = Arcade::linked(1, 5);
+    arcade.referee = None;
+    let next_stamp = arcade[0].place.unwrap().stamp() + 1;
+    arcade[0].tell(&ToCabinet::Packet(next_stamp, &[1, 99]));
+    arcade.run(500);
+    assert_eq!(arcade[0].panel.notices, []);
 }

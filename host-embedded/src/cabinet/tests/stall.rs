@@ -128,9 +128,13 @@ impl Stall {
         }
     }
 
+    pub fn tell_packet(&mut self, packet: &[u8]) {
+        self.tell(&ToCabinet::Packet(self.place.unwrap().stamp(), packet));
+    }
+
     fn hear(&mut self, byte: u8) -> Option<Vec<u8>> {
         match self.deframer.push(byte)? {
-            Ok(FromCabinet::Packet(packet)) => return Some(packet.to_vec()),
+            Ok(FromCabinet::Packet(_, packet)) => return Some(packet.to_vec()),
             Ok(FromCabinet::Panel(panel)) => self.panel = panel,
             Ok(FromCabinet::Event(event)) => self.events.extend(event.to_room_event()),
             Ok(FromCabinet::TrackPiece { bytes, .. }) => self.track_bytes.extend(bytes),
