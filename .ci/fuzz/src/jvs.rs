@@ -83,9 +83,6 @@ impl Bus<'_> {
 
 fn run(input: &[u8], reached: &mut Reached) {
     let (wires, mut flash) = (Wires::default(), flash_of(input));
-    // No flash lasts until its serial numbers run out.
-    let is_worn_out =
-        flash.bytes_mut().chunks(SLOT_BYTES).any(|it| it[1..4] == [0xFF; 3] && it[4] != 0xFF);
     let rig = Rig::new(&wires, &mut flash);
     reached.note_if(rig.saved() != Saved::default(), "settings");
     let (master, board) = (Master::default(), IoBoard::default());
@@ -108,10 +105,7 @@ fn run(input: &[u8], reached: &mut Reached) {
         }
     }
     let saved = bus.rig.saved();
-    assert!(
-        is_worn_out || Rig::new(&wires, &mut flash).saved() == saved,
-        "a reboot lost {saved:?}"
-    );
+    assert!(Rig::new(&wires, &mut flash).saved() == saved, "a reboot lost {saved:?}");
 }
 
 fn seeds() -> Vec<Vec<u8>> {

@@ -105,6 +105,7 @@ impl<F: NorFlash> Store<F> {
     /// Whether [`Self::make_room`] should be called at the next quiet moment.
     pub fn needs_room(&self) -> bool {
         match self.fault {
+            _ if self.serial == u32::MAX => false,
             None => self.used > self.slots() * 5 / 8,
             Some(StoreFault::Flash) => self.slots() > 0,
             Some(StoreFault::Newer(_)) => false,
@@ -155,8 +156,12 @@ impl<F: NorFlash> Store<F> {
     }
 
     fn write(&mut self, half: usize, index: usize, saved: &Saved) -> bool {
-        // A flash wears out thousands of times sooner than this runs out.
-        self.serial = self.serial.saturating_add(1);
+        // A flash wears out long before this runs out, but may have come with any bytes in it.
+        let Some(serial) = self.serial.checked_add(1) else {
+            self.fault = Some(StoreFault::Flash);
+            return false;
+        };
+        self.serial = serial;
         let mut slot = [0; SLOT_BYTES];
         let record = (self.serial.to_le_bytes(), VERSION, saved);
         let fits = postcard::to_slice(&record, &mut slot[..CRC_AT]).is_ok();

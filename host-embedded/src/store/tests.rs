@@ -119,3 +119,13 @@ fn a_flash_full_of_something_else_starts_from_the_defaults() {
     assert_eq!(*Store::open(&mut flash).saved(), Saved::default());
     assert_eq!(count_up(&mut flash, 9), 9);
 }
+
+#[test]
+fn a_change_after_the_last_serial_number_is_not_reported_kept() {
+    let mut store = Store::open(Small::default());
+    store.serial = u32::MAX - 2;
+    store.save(&with_coins(1));
+    let mut flash = store.flash;
+    assert_eq!(count_up(&mut flash, 9), 2);
+    assert_eq!(*Store::open(flash).saved(), with_coins(2));
+}
