@@ -157,6 +157,11 @@ pub struct Room {
 }
 
 impl Room {
+    /// Whether the referee announced this after `other`.
+    pub(crate) fn is_newer_than(&self, other: &Self) -> bool {
+        self.serial.wrapping_sub(other.serial) as i16 > 0
+    }
+
     /// What the referee is doing.
     pub fn phase(&self) -> Phase {
         self.phase

@@ -265,7 +265,7 @@ impl<S: TrackStore> Client<S> {
     }
 
     fn hear_room(&mut self, room: Room) {
-        if self.room.as_ref().is_some_and(|old| room.serial.wrapping_sub(old.serial) as i16 <= 0) {
+        if self.room.as_ref().is_some_and(|old| !room.is_newer_than(old)) {
             return;
         }
         let (old, seat) = (self.room.take().unwrap_or_default(), room.seat_of(self.me));

@@ -131,7 +131,7 @@ impl Puppet {
     }
 
     fn hear_room(&mut self, room: Room) {
-        if self.room.as_ref().is_some_and(|old| room.serial.wrapping_sub(old.serial) as i16 <= 0) {
+        if self.room.as_ref().is_some_and(|old| !room.is_newer_than(old)) {
             return;
         }
         let part = |room: &Room| (room.round, room.start, room.seat_of(self.me));
