@@ -97,8 +97,10 @@ fn play(replay: &Replay<Vec<u8>>, verified: Option<World>) {
 }
 
 fn assert_json_round_trip(replay: &Replay<Vec<u8>>) {
-    // What is too long to be a keyframe is not copied whole.
-    if replay.entries().any(|it| matches!(it, Entry::Keyframe(it) if it.len() > MAX_KEYFRAME_BYTES))
+    // The writer cuts an entry of over twice a keyframe's length, so that is not copied whole.
+    if replay
+        .entries()
+        .any(|it| matches!(it, Entry::Keyframe(it) if it.len() > 2 * MAX_KEYFRAME_BYTES))
     {
         return;
     }

@@ -82,3 +82,11 @@ fn a_race_cannot_be_declared_over_while_the_forger_leads() {
     });
     assert_eq!((mismatch.tick.get(), mismatch.cause), (300, Cause::NotOver));
 }
+
+#[test]
+fn a_keyframe_so_long_that_the_writer_cuts_it_still_fails() {
+    let (race, long) = (short_race(), [1; 3 * MAX_KEYFRAME_BYTES]);
+    let replay = Replay::new(&race.file[..]).unwrap();
+    let mismatch = forge(&replay, |entries| entries[601] = Entry::Keyframe(&long));
+    assert_eq!(mismatch.tick.get(), 600);
+}
